@@ -5,13 +5,16 @@ mod tail;
 pub use row::Row;
 
 use std::borrow::Borrow;
-use std::fs::OpenOptions;
+use std::fs::{File, OpenOptions};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use crate::{LiveError, Record};
 use layout::Layout;
 use tail::Tail;
+
+/// How far past a batch's own length [`LogFormat::append_rows`] looks for an earlier try.
+const LAST_ROWS: usize = 2_000;
 
 /// A form of the decision log, which `bandits evaluate` reads as it is.
 ///
@@ -56,34 +59,71 @@ impl LogFormat {
     ///
     /// It mends what a crash leaves. A last row that was cut short is removed, and records that the
     /// file has already, because they were logged but not yet saved as closed, are not written
-    /// again. A log with only the first six columns stays so, and gets no row whose reward is unknown.
+    /// again. A log with only the first six columns stays so. Its readers expect a number for every
+    /// reward, so rows whose reward is unknown go to a second log, whose name ends in `.unknown`.
     ///
     /// # Errors
     /// If the file is not a decision log in this format, and then it is not changed. If it cannot be
     /// written, and then it is cut back to the rows that it held, so try again later.
     pub fn append(self, path: impl AsRef<Path>, records: &[Record]) -> Result<(), LiveError> {
-        self.append_rows(path, &Vec::from_iter(records.iter().map(Row::from)))
+        let (path, rows) = (path.as_ref(), Vec::from_iter(records.iter().map(Row::from)));
+        let append = || {
+            let (file, layout) = self.open(path)?;
+            if layout.is_none_or(Layout::has_all_columns) {
+                return self.extend(file, layout, &rows, usize::MAX);
+            }
+            let (known, unknown): (Vec<_>, Vec<_>) =
+                rows.into_iter().partition(|row| row.reward.is_some());
+            if !unknown.is_empty() {
+                let mut second = path.as_os_str().to_owned();
+                second.push(".unknown");
+                let (file, layout) = self.open(second.as_ref())?;
+                self.extend(file, layout, &unknown, usize::MAX)?;
+            }
+            self.extend(file, layout, &known, usize::MAX)
+        };
+        append().map_err(LiveError::file(path))
     }
 
-    /// As [`append`](Self::append), for rows that were kept elsewhere.
+    /// As [`append`](Self::append), for rows that are moved here from elsewhere, a batch at a time.
+    /// It looks for copies of them only among the file's last rows, where a crash would leave them.
     ///
     /// # Errors
-    /// As for `append`.
+    /// As for `append`, and if the log has only six columns, since the others would be lost.
     pub fn append_rows(self, path: impl AsRef<Path>, rows: &[Row]) -> Result<(), LiveError> {
-        self.try_append(path.as_ref(), rows).map_err(LiveError::file(path.as_ref()))
+        let append = || {
+            let (file, layout) = self.open(path.as_ref())?;
+            if !layout.is_none_or(Layout::has_all_columns) {
+                let why = "it has only six of the log's columns, so give a new file";
+                return Err(io::Error::new(io::ErrorKind::InvalidData, why));
+            }
+            self.extend(file, layout, rows, rows.len() + LAST_ROWS)
+        };
+        append().map_err(LiveError::file(path.as_ref()))
     }
 
-    fn try_append(self, path: &Path, rows: &[Row]) -> io::Result<()> {
+    /// The locked file, and its layout unless it has no whole first line yet.
+    fn open(self, path: &Path) -> io::Result<(File, Option<Layout>)> {
         // Not opened for appending, since Windows would then refuse to shorten it.
         let mut options = OpenOptions::new();
         options.create(true).truncate(false).read(true).write(true);
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let mut file = options.open(path)?;
+        let file = options.open(path)?;
         file.lock()?;
+        Layout::of(&file, self).map(|layout| (file, layout))
+    }
 
-        let (layout, tail) = match Layout::of(&file, self)? {
-            Some(layout) => (layout, Tail::read(&file, layout, rows)?),
+    /// Adds those of `rows` that are not among the file's last `depth` rows.
+    fn extend(
+        self,
+        mut file: File,
+        layout: Option<Layout>,
+        rows: &[Row],
+        depth: usize,
+    ) -> io::Result<()> {
+        let (layout, tail) = match layout {
+            Some(layout) => (layout, Tail::read(&file, layout, rows, depth)?),
             None => (Layout::current(self), Tail::default()),
         };
         let mut text = Vec::new();

@@ -92,7 +92,8 @@ impl Store {
     /// the same arguments, and no row is lost or written twice.
     ///
     /// # Errors
-    /// If there is no such experiment, or the database or the file fails.
+    /// If there is no such experiment, the file is not a log in this format with all the columns,
+    /// or the database or the file fails.
     pub fn archive(
         &self,
         experiment: &str,

@@ -85,6 +85,10 @@ impl Layout {
         Err(io::Error::new(io::ErrorKind::InvalidData, why))
     }
 
+    pub(super) fn has_all_columns(self) -> bool {
+        self.columns == Row::COLUMNS.len()
+    }
+
     fn is_header(self, line: &[u8]) -> bool {
         self.format == LogFormat::Csv && cells(line) == Row::COLUMNS[..self.columns]
     }
@@ -139,15 +143,13 @@ impl Layout {
         is_id && text.split(|&byte| byte == b'\n').skip(1).all(|line| self.start_of(line).is_none())
     }
 
-    /// Six columns have no way to say that a reward is unknown, so such rows are left out.
     pub(super) fn write(
         self,
         mut out: impl Write,
         rows: impl IntoIterator<Item = impl Borrow<Row>>,
         first: bool,
     ) -> io::Result<()> {
-        let has_all = self.columns == Row::COLUMNS.len();
-        let mut rows = rows.into_iter().filter(|row| has_all || row.borrow().reward.is_some());
+        let (has_all, mut rows) = (self.has_all_columns(), rows.into_iter());
         if self.format == LogFormat::JsonLines {
             return rows.try_for_each(|row| {
                 serde_json::to_writer(&mut out, &json_row(row.borrow(), has_all)?)?;

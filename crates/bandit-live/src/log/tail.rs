@@ -22,8 +22,14 @@ pub(super) struct Tail {
 }
 
 impl Tail {
-    pub(super) fn read(mut file: &File, layout: Layout, batch: &[Row]) -> io::Result<Self> {
-        let Scan { end: length, mut logged, .. } = Scan::far_enough(file, layout, batch)?;
+    /// It looks for the `batch` among at least the last `depth` rows.
+    pub(super) fn read(
+        mut file: &File,
+        layout: Layout,
+        batch: &[Row],
+        depth: usize,
+    ) -> io::Result<Self> {
+        let Scan { end: length, mut logged, .. } = Scan::far_enough(file, layout, batch, depth)?;
         let mut last = Vec::new();
         file.seek(SeekFrom::Start(length))?;
         file.read_to_end(&mut last)?;
@@ -46,6 +52,7 @@ impl Tail {
 struct Scan {
     /// The offset after that newline.
     end: u64,
+    rows: usize,
     logged: HashSet<DecisionId>,
     /// Whether they were all rows of a log, and more than the inside of a name could be.
     is_sound: bool,
@@ -56,7 +63,7 @@ struct Scan {
 impl Scan {
     /// Reads ever more of the end, back to before the batch. Unless there has been a crash, the
     /// first try is enough.
-    fn far_enough(file: &File, layout: Layout, batch: &[Row]) -> io::Result<Self> {
+    fn far_enough(file: &File, layout: Layout, batch: &[Row], depth: usize) -> io::Result<Self> {
         let (length, mut reach) = (file.metadata()?.len(), 4 * LONGER_THAN_NAMES);
         while reach < length {
             // In CSV the offset may be inside a quoted cell. Only one reading gives sound rows.
@@ -65,7 +72,7 @@ impl Scan {
             let inside = if layout.format == LogFormat::Csv { Some(scan(true)?) } else { None };
             let mut sound = inside.into_iter().chain([outside]).filter(|scan| scan.is_sound);
             if let (Some(scan), None) = (sound.next(), sound.next())
-                && scan.reaches_back
+                && (scan.reaches_back || scan.rows >= depth)
             {
                 return Ok(scan);
             }
@@ -84,8 +91,13 @@ impl Scan {
         let ids: HashSet<_> = batch.iter().map(|row| row.id).collect();
         let mut earliest = earliest_of_each_replica(batch);
         let mut offset = file.seek(SeekFrom::Start(start))?;
-        let mut scan =
-            Self { end: start, logged: HashSet::new(), is_sound: false, reaches_back: false };
+        let mut scan = Self {
+            end: start,
+            rows: 0,
+            logged: HashSet::new(),
+            is_sound: false,
+            reaches_back: false,
+        };
         let (mut reader, mut line) = (BufReader::new(file), Vec::new());
         let (mut first_row, mut row) = (None, None);
         while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
@@ -107,6 +119,7 @@ impl Scan {
             }
             scan.end = offset;
             let Some((id, time)) = row.take() else { continue };
+            scan.rows += 1;
             scan.logged.extend(ids.get(&id));
             // Decisions close by time and then by number, so one that is earlier in both was
             // logged before the whole batch.

@@ -165,7 +165,7 @@ fn a_write_cut_short_inside_a_name_is_mended() {
 }
 
 #[test]
-fn a_six_column_log_stays_so_and_gets_no_unknown_reward() {
+fn a_six_column_log_stays_so() {
     let mut records = records("A");
     records[0].reward = f64::NAN;
     let id = records[1].id;
@@ -181,6 +181,23 @@ fn a_six_column_log_stays_so_and_gets_no_unknown_reward() {
     ] {
         assert_eq!(appended(format, before.as_bytes(), &records), (before + &row, None));
     }
+}
+
+#[test]
+fn a_six_column_log_loses_neither_unknown_rewards_nor_moved_columns() {
+    let (folder, mut records) = (tempfile::tempdir().unwrap(), records("A"));
+    records[0].reward = f64::NAN;
+    let path = folder.path().join("log.csv");
+    std::fs::write(&path, format!("{SIX}\n")).unwrap();
+    for _ in 0..2 {
+        LogFormat::Csv.append(&path, &records).unwrap();
+    }
+    let unknown = std::fs::read(folder.path().join("log.csv.unknown")).unwrap();
+    assert_eq!(unknown, written(LogFormat::Csv, &records[..1]));
+    assert_eq!(std::fs::read_to_string(&path).unwrap().lines().count(), records.len());
+
+    let refusal = LogFormat::Csv.append_rows(&path, &[(&records[1]).into()]).unwrap_err();
+    assert!(refusal.to_string().contains("only six"), "{refusal}");
 }
 
 #[test]
