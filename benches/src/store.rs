@@ -41,6 +41,10 @@ fn races_on(kind: Kind) -> Vec<Race> {
     vec![
         Race::new(name("decision and reward"), on(&plain, singly)).against(bare(), 0.7),
         Race::new(name("decision and reward, UCB"), on(&index, singly)).against(bare(), 0.7),
+        reported(
+            Race::new(name("decision and reward, UCB, two workers in turn"), on(&index, in_turn)),
+            bare(),
+        ),
         Race::new(name("decision and reward, batches of 1,000"), on(&plain, in_batches))
             .against(bare(), 20.0),
         reported(
@@ -56,7 +60,9 @@ fn races_on(kind: Kind) -> Vec<Race> {
         at_scale("expire, each of 1,000", expire),
         at_scale("opening", opening),
         Race::new(name("expire, 1,000,000 features"), on(&model, expire_model)),
-        Race::new(name("reloading, 1,000,000 features"), on(&model, opening)),
+        Race::new(name("opening, 1,000,000 features"), on(&model, opening)),
+        Race::new(name("decision after an expire, 1,000,000 features"), on(&model, follow_model))
+            .against(Contender::new("opening", on(&model, opening)), 10.0),
     ]
 }
 
@@ -64,6 +70,12 @@ fn races_on(kind: Kind) -> Vec<Race> {
 struct Site {
     experiment: StoredExperiment,
     scratch: Scratch,
+}
+
+impl Site {
+    fn another_worker(&self) -> StoredExperiment {
+        Store::open(&self.scratch.location).unwrap().existing("race").unwrap()
+    }
 }
 
 type LazySite = Rc<LazyCell<Site, Box<dyn FnOnce() -> Site>>>;
@@ -108,6 +120,17 @@ fn singly(site: &Site) -> Lap {
     serving(site, STEPS, || serve(&site.experiment, STEPS))
 }
 
+/// The worst case for an index policy: each decision follows one by the other worker.
+fn in_turn(site: &Site) -> Lap {
+    let other = site.another_worker();
+    serving(site, 2 * STEPS, || {
+        for _ in 0..STEPS {
+            serve(&other, 1);
+            serve(&site.experiment, 1);
+        }
+    })
+}
+
 fn in_batches(site: &Site) -> Lap {
     serving(site, 5 * BATCH as u64, || {
         for _ in 0..5 {
@@ -150,12 +173,9 @@ fn expire(site: &Site) -> Lap {
     Lap::time(BATCH as u64, || site.experiment.expire(NOW + WINDOW).unwrap().decisions as f64)
 }
 
-/// Opening an experiment loads its state, as a worker does when another has changed it.
+/// Opening an experiment loads its state, as a worker does when another has changed its arms or rules.
 fn opening(site: &Site) -> Lap {
-    Lap::time(1, || {
-        let experiment = Store::open(&site.scratch.location).unwrap().existing("race").unwrap();
-        experiment.name().len() as f64
-    })
+    Lap::time(1, || site.another_worker().name().len() as f64)
 }
 
 /// The log is 10,000 real rows and copies of them. The pending decisions are not yet due.
@@ -192,9 +212,18 @@ fn learn_a_million_features(site: &Site) {
     learnt.unwrap();
 }
 
-/// One call, which closes 100 decisions and saves the model.
+/// One call, which closes 100 decisions and saves what it has learnt.
 fn expire_model(site: &Site) -> Lap {
     let request = |row: usize| (Request::with_context(tagged(10 * row..10 * (row + 1))), NOW);
     site.experiment.decide_many((0..100).map(request)).unwrap();
     Lap::time(1, || site.experiment.expire(NOW + WINDOW).unwrap().decisions as f64)
+}
+
+/// A worker's first decision after another has closed 100.
+fn follow_model(site: &Site) -> Lap {
+    let other = site.another_worker();
+    let decide = || other.decide_for(Request::with_context(tagged(0..10)), NOW).unwrap();
+    decide();
+    expire_model(site);
+    Lap::time(1, || decide().probability.unwrap())
 }

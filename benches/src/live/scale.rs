@@ -1,5 +1,6 @@
 //! Live experiments with many arms, many sets of eligible arms, pages, and many pending decisions.
 
+use std::collections::BTreeSet;
 use std::hint::black_box;
 use std::time::Duration;
 
@@ -9,15 +10,26 @@ use bandit_live::{Experiment, Request, Settings};
 
 use crate::{Contender, Lap, Race};
 
-const INDEX_POLICIES: [&str; 7] =
-    ["ucb", "ucb-v", "kl-ucb", "kl-ucb++", "moss", "imed", "finite-horizon"];
+const INDEX_POLICIES: [&str; 10] = [
+    "ucb",
+    "ucb-v",
+    "kl-ucb",
+    "kl-ucb++",
+    "moss",
+    "imed",
+    "finite-horizon",
+    "bayes-ucb",
+    "discounted-ucb:gamma=0.999999",
+    "sliding-ucb:window=1000000",
+];
 const NOW: Duration = Duration::ZERO;
 
 pub(crate) fn races() -> Vec<Race> {
     let mut races = Vec::new();
     for policy in INDEX_POLICIES {
+        let short = policy.split(':').next().unwrap();
         let name =
-            |arms| format!("live/decision and reward, {policy}/{arms} arms, batches of 1,000");
+            |arms| format!("live/decision and reward, {short}/{arms} arms, batches of 1,000");
         let few = move |seed| serve(policy, 1000, seed);
         let thompson = Contender::new("Thompson", |seed| serve("thompson", 1000, seed));
         races.push(Race::new(name("1,000"), few).against(thompson, 0.5));
@@ -29,13 +41,22 @@ pub(crate) fn races() -> Vec<Race> {
         let name = format!("live/page of three slots/50 arms, batches of {name}");
         races.push(Race::new(name, move |seed| pages(3, batch, seed)).against(one, 0.2));
     }
-    // With no cliff, the time follows the number of sets, and the cache is full at about 2,000.
+    // The cache is full at about 2,000 sets.
     for (sets, fewer) in [(140, 130), (2200, 2000)] {
         let name = format!("live/decision among 500 of 1,000 arms/{sets} different sets");
-        let baseline = Contender::new(format!("{fewer} sets"), move |seed| eligible(fewer, seed));
-        races.push(Race::new(name, move |seed| eligible(sets, seed)).against(baseline, 0.5));
+        let baseline = Contender::new(format!("{fewer} sets"), move |seed| eligible(fewer, seed).0);
+        races.push(Race::new(name, move |seed| eligible(sets, seed).0).against(baseline, 0.5));
     }
+    // With no cliff, the time follows the number of sets that are new.
+    let each_new = |sets| {
+        move |seed| {
+            let (lap, steps) = eligible(sets, seed);
+            Lap { steps, ..lap }
+        }
+    };
     races.extend([
+        Race::new("live/each new set of 500 arms/6,000 different sets", each_new(6000))
+            .against(Contender::new("600 sets", each_new(600)), 0.5),
         Race::new("live/removing an arm/16,000 arms, one by one", |_| remove(16_000, 1)),
         Race::new("live/removing an arm/16,000 arms at once", |_| remove(16_000, 16_000))
             .against(Contender::new("1,600 arms", |_| remove(1600, 1600)), 0.5),
@@ -98,8 +119,8 @@ fn pages(slots: usize, batch: u64, seed: u64) -> Lap {
     })
 }
 
-/// One batch of Thompson's decisions, each for any of so many `sets`.
-fn eligible(sets: usize, seed: u64) -> Lap {
+/// One batch of Thompson's decisions, each for any of so many `sets`, and how many sets it met.
+fn eligible(sets: usize, seed: u64) -> (Lap, u64) {
     const STEPS: u64 = 10_000;
     let (mut experiment, mut rng) = (experiment("thompson", 1000, seed), seeded(!seed));
     let names = Vec::from_iter((0..1000).map(|arm: u32| arm.to_string()));
@@ -109,13 +130,15 @@ fn eligible(sets: usize, seed: u64) -> Lap {
     }
     let set = |_| Vec::from_iter(names.iter().filter(|_| rng.random()));
     let sets = Vec::from_iter((0..sets).map(set));
-    Lap::time(STEPS, || {
-        let decide = |_| {
-            let request = Request::new().with_eligible(&sets[rng.random_range(0..sets.len())]);
+    let asked = Vec::from_iter((0..STEPS).map(|_| rng.random_range(0..sets.len())));
+    let lap = Lap::time(STEPS, || {
+        let decide = |&set: &usize| {
+            let request = Request::new().with_eligible(&sets[set]);
             rate(&experiment.decide_for(&request, NOW).unwrap().arm)
         };
-        (0..STEPS).map(decide).sum::<f64>() / STEPS as f64
-    })
+        asked.iter().map(decide).sum::<f64>() / STEPS as f64
+    });
+    (lap, BTreeSet::from_iter(asked).len() as u64)
 }
 
 /// Removes all but the newest arm, the oldest first, so many `at_once`.

@@ -214,6 +214,20 @@ impl<P: Serve> Engine<P> {
         Ok(self.set_pending_at(position, count)?)
     }
 
+    /// As [`set_pending`](Self::set_pending) for every arm, with the `count` for its id.
+    ///
+    /// # Errors
+    /// If the policy refuses a count.
+    pub fn set_all_pending(&mut self, count: impl Fn(usize) -> u64) -> Result<(), LiveError> {
+        for position in 0..self.arms.len() {
+            let count = count(self.arms[position].id);
+            if count != self.arms[position].pending {
+                self.set_pending_at(position, count)?;
+            }
+        }
+        Ok(())
+    }
+
     #[inline]
     fn set_pending_at(&mut self, position: usize, count: u64) -> Result<(), Error> {
         let arm = &mut self.arms[position];

@@ -65,11 +65,6 @@ pub(crate) fn is_at(location: &OsStr) -> bool {
     is_postgres_url(&location.to_string_lossy()) || sqlite::is_at(location.as_ref())
 }
 
-/// Pauses between two long transactions. SQLite keeps no queue, so its waiting writers need a gap.
-pub(crate) fn let_other_writers_in() {
-    std::thread::sleep(5 * sqlite::LONGEST_PAUSE);
-}
-
 fn is_postgres_url(text: &str) -> bool {
     text.starts_with("postgres://") || text.starts_with("postgresql://")
 }
@@ -97,8 +92,15 @@ impl Connection {
         matches!(self, Self::Sqlite(_))
     }
 
+    /// Pauses between two long writes. SQLite keeps no queue, so its waiting writers need a gap.
+    pub(crate) fn let_other_writers_in(&mut self) {
+        if self.is_sqlite() && !either!(self.is_in_transaction()) {
+            std::thread::sleep(5 * sqlite::LONGEST_PAUSE);
+        }
+    }
+
     /// Keeps readers and the writer from blocking each other, as PostgreSQL always does.
-    pub(crate) fn let_readers_pass(&mut self) -> Result<()> {
+    pub(crate) fn use_write_ahead_log(&mut self) -> Result<()> {
         match self {
             Self::Sqlite(connection) => connection.use_write_ahead_log(),
             #[cfg(feature = "postgres")]
@@ -145,8 +147,9 @@ impl Connection {
     /// Runs a statement for each of `rows`, all or none, and says for which it changed anything.
     ///
     /// The parameters are `shared` and then the row's. PostgreSQL gets all rows at once, as a table
-    /// that is joined in where the statement says `/*FROM rows*/` or `/*USING rows*/`. An `INSERT`
-    /// must take either every row or none.
+    /// that is joined in where the statement says `/*FROM rows*/` or `/*USING rows*/`. An `UPDATE`
+    /// or `DELETE` marks its condition on the primary key as `/*KEY*/(…)`. An `INSERT` must take
+    /// either every row of a [`CHUNK`] or none.
     pub(crate) fn execute_each<const N: usize>(
         &mut self,
         sql: &'static str,
@@ -156,7 +159,11 @@ impl Connection {
         match rows {
             [] => Ok(Vec::new()),
             [row] => Ok(vec![self.execute(sql, &[shared, row].concat())? > 0]),
-            _ => either!(self.execute_each(sql, shared, rows)),
+            _ if rows.len() <= CHUNK => either!(self.execute_each(sql, shared, rows)),
+            _ => self.transaction(|db| {
+                let chunks = rows.chunks(CHUNK).map(|chunk| db.execute_each(sql, shared, chunk));
+                Ok(chunks.collect::<Result<Vec<_>>>()?.concat())
+            }),
         }
     }
 

@@ -5,6 +5,7 @@ mod rewards;
 pub use expire::Closed;
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use bandit_catalogue::Spec;
@@ -12,7 +13,7 @@ use bandit_live::{Forget, LiveError, Settings, Totals, UpdateTotals};
 
 use crate::database::{Connection, Database};
 use crate::definition::Definition;
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Pending};
 use crate::state::State;
 use crate::{DatabaseError, Engine, Request, StoreError, lock};
 
@@ -40,6 +41,10 @@ struct Shared {
     /// The copy of the state for all else, so that learning holds up no decision. Work takes it
     /// out, and puts it back only if it is again a state that was committed.
     spare: Mutex<Option<State>>,
+    /// Whether the drawer's copy is probably stale, so that deciding from it is not worth a try.
+    drawer_is_behind: AtomicBool,
+    /// Decisions whose commit may have gone through, although their callers got an error.
+    unserved: Mutex<Vec<Pending>>,
 }
 
 impl StoredExperiment {
@@ -55,6 +60,8 @@ impl StoredExperiment {
             rewards: rewards::Queue::new(),
             drawer: Mutex::new(None),
             spare: Mutex::new(Some(state)),
+            drawer_is_behind: AtomicBool::new(false),
+            unserved: Mutex::default(),
         }))
     }
 
@@ -90,9 +97,7 @@ impl StoredExperiment {
         self.0.with_state(|db, state| {
             let pending = self.0.ledger.count_by_arm(db, &self.0.settings)?;
             let mut engine = state.engine.clone();
-            for arm in state.engine.arms() {
-                engine.set_pending(arm.id(), pending.get(&arm.id()).copied().unwrap_or(0))?;
-            }
+            engine.set_all_pending(|arm| pending.get(&arm).copied().unwrap_or(0))?;
             Ok(engine)
         })
     }
@@ -113,8 +118,9 @@ impl StoredExperiment {
     /// Changes arms or rules, or teaches the policy history, in one transaction. Every process
     /// follows from its next call. If `change` fails, none of it is kept.
     ///
-    /// Other changes wait meanwhile, and on SQLite so does all writing. So `change` must be quick,
-    /// and must not call the store. The arms' counts of pending pulls are not kept up for it.
+    /// It saves the whole policy, and every process then loads it. Other changes wait meanwhile, and
+    /// on SQLite so does all writing. So `change` must be quick, and must not call the store. For the
+    /// arms' counts of pending pulls, use [`state`](Self::state).
     ///
     /// ```
     /// # use bandit_store::{Settings, Store, Totals};
@@ -137,9 +143,10 @@ impl StoredExperiment {
         &self,
         change: impl FnOnce(&mut Engine) -> Result<T, LiveError>,
     ) -> Result<T, StoreError> {
-        self.0.with_locked_state(|_, state| {
+        self.0.with_locked_state(|db, state| {
             let outcome = change(&mut state.engine)?;
-            self.check_definition(Definition::of(&state.engine)).map(|()| outcome)
+            self.check_definition(Definition::of(&state.engine))?;
+            state.save(db, self.0.ledger).map(|()| outcome)
         })
     }
 
@@ -180,30 +187,32 @@ impl Shared {
         work: impl FnOnce(&mut Connection, &mut State) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
         self.database.with(|db| {
-            let version = State::latest_version(db, self.ledger)?;
-            let spare = lock(&self.spare).take().filter(|spare| spare.version == version);
+            let spare = lock(&self.spare).take();
             let mut state = spare.map_or_else(|| State::load(db, self.ledger), Ok)?;
-            state.catch_up(db, self.ledger)?;
+            let version = State::latest_version(db, self.ledger)?;
+            self.refresh(db, &mut state, version)?;
             let outcome = work(db, &mut state)?;
             *lock(&self.spare) = Some(state);
             Ok(outcome)
         })
     }
 
-    /// Commits what `work` does to the state and to the tables, together or not at all.
+    /// As [`with_state`](Self::with_state), in one transaction and under the experiment's lock. If
+    /// `work` changes the state, it must save it.
     fn with_locked_state<T>(
         &self,
         work: impl FnOnce(&mut Connection, &mut State) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
         // The state is loaded before the lock is taken, and seldom has to be loaded again under it.
-        self.with_state(|db, state| {
+        let outcome = self.with_state(|db, state| {
             db.transaction(|db| {
                 let version = State::lock(db, self.ledger)?;
                 self.refresh(db, state, version)?;
-                let outcome = work(db, state)?;
-                state.save(db, self.ledger).map(|()| outcome)
+                work(db, state)
             })
-        })
+        });
+        self.drawer_is_behind.store(true, Ordering::Relaxed);
+        outcome
     }
 
     /// Brings a copy up to `version`, and up to the other workers' pending pulls.
@@ -213,17 +222,14 @@ impl Shared {
         state: &mut State,
         version: i64,
     ) -> Result<(), DatabaseError> {
-        if state.version != version {
-            let older = std::mem::replace(state, self.copy(db, version)?);
+        if state.version != version && !state.follow_updates(db, self.ledger)? {
+            let spare =
+                lock(&self.spare).as_ref().filter(|spare| spare.version == version).cloned();
+            let newer = spare.map_or_else(|| State::load(db, self.ledger), Ok)?;
+            let older = std::mem::replace(state, newer);
             state.engine.continue_drawing_from(older.engine);
         }
         state.catch_up(db, self.ledger)
-    }
-
-    /// A state at least as new as `version`.
-    fn copy(&self, db: &mut Connection, version: i64) -> Result<State, DatabaseError> {
-        let spare = lock(&self.spare).as_ref().filter(|spare| spare.version == version).cloned();
-        spare.map_or_else(|| State::load(db, self.ledger), Ok)
     }
 }
 

@@ -16,6 +16,7 @@ pub(crate) type Entry = bandit_live::engine::Entry<AnyTicket>;
 pub(crate) struct Pending {
     pub(crate) id: DecisionId,
     time: i64,
+    drawn_by: Option<i64>,
     arm: Option<i64>,
     pub(crate) reward: Option<f64>,
     pub(crate) reward_keys: Option<String>,
@@ -23,7 +24,7 @@ pub(crate) struct Pending {
 }
 
 impl Pending {
-    pub(crate) fn new(id: DecisionId, entry: &Entry, reward: Option<f64>) -> Result<Self, Error> {
+    pub(crate) fn new(id: DecisionId, entry: &Entry, drawn_by: Option<u32>) -> Result<Self, Error> {
         check_text("arm's name", entry.arm())?;
         entry.user().map(|key| check_text("user's key", key)).transpose()?;
         let time = entry.time().as_nanos().try_into().map_err(|_| {
@@ -32,7 +33,8 @@ impl Pending {
         })?;
         let arm = entry.arm_id().map(|arm| arm as i64);
         let entry = serde_json::to_string(entry).map_err(|why| Error::invalid("decision", why))?;
-        Ok(Self { id, time, arm, reward, reward_keys: None, entry })
+        let drawn_by = drawn_by.map(i64::from);
+        Ok(Self { id, time, drawn_by, arm, reward: None, reward_keys: None, entry })
     }
 
     fn read(row: Row<'_>) -> Result<Self> {
@@ -44,6 +46,7 @@ impl Pending {
             reward: row.get(5)?,
             reward_keys: row.get(6)?,
             entry: row.get(7)?,
+            drawn_by: row.get(8)?,
         })
     }
 
@@ -54,6 +57,25 @@ impl Pending {
 
     pub(crate) fn time(&self) -> Duration {
         Duration::from_nanos(self.time as u64)
+    }
+
+    pub(crate) fn arm_id(&self) -> Option<usize> {
+        self.arm.map(|arm| arm as usize)
+    }
+
+    /// Its values for an `INSERT`, from the third parameter on.
+    fn values(&self) -> [Value<'_>; 8] {
+        let [worker, number, stamp] = parts(self.id);
+        values![
+            worker,
+            number,
+            stamp,
+            self.drawn_by,
+            self.time,
+            self.arm,
+            self.reward,
+            &*self.entry
+        ]
     }
 
     pub(crate) fn outcome(&self) -> Outcome {
@@ -77,21 +99,45 @@ fn parts(id: DecisionId) -> [Value<'static>; 3] {
 pub(crate) struct Ledger(pub(crate) i64);
 
 impl Ledger {
-    /// Adds all of `rows`, or none if a `version` is given and the state has another.
+    /// Adds all of `rows`, or none if a `version` is given and the state has another. With a
+    /// version there may be at most a [`CHUNK`] of them.
     pub(crate) fn add(
         self,
         db: &mut Connection,
         rows: &[Pending],
         version: Option<i64>,
     ) -> Result<bool> {
-        let rows = Vec::from_iter(rows.iter().map(|row| {
-            let [worker, number, stamp] = parts(row.id);
-            values![worker, number, stamp, row.time, row.arm, row.reward, &*row.entry]
-        }));
+        let rows = Vec::from_iter(rows.iter().map(Pending::values));
         let sql = "INSERT INTO bandit_pending
-                   SELECT $1, $3, $4, $5, $6, $7, $8, NULL, $9 /*FROM rows*/
+                   SELECT $1, $3, $4, $5, $6, $7, $8, $9, NULL, $10 /*FROM rows*/
                    WHERE $2 IS NULL OR $2 = (SELECT version FROM bandit_experiments WHERE id = $1)";
         Ok(!db.execute_each(sql, &values![self.0, version], &rows)?.contains(&false))
+    }
+
+    /// Adds `row` under the experiment's lock, unless the state has another `version` or another
+    /// worker has taken the row's number.
+    pub(crate) fn add_in_turn(
+        self,
+        db: &mut Connection,
+        row: &Pending,
+        version: i64,
+    ) -> Result<bool> {
+        let sql = "INSERT INTO bandit_pending SELECT $1, $3, $4, $5, $6, $7, $8, $9, NULL, $10
+                   WHERE $2 = (SELECT version FROM bandit_experiments WHERE id = $1 FOR UPDATE)
+                   ON CONFLICT DO NOTHING";
+        Ok(db.execute_each(sql, &values![self.0, version], &[row.values()])?[0])
+    }
+
+    /// Deletes those of `rows` that are there, and says which those were.
+    pub(crate) fn delete(self, db: &mut Connection, rows: &[Pending]) -> Result<Vec<bool>> {
+        let keys = Vec::from_iter(rows.iter().map(|row| {
+            let [worker, number, _] = parts(row.id);
+            values![worker, number, row.drawn_by]
+        }));
+        let sql = "DELETE FROM bandit_pending /*USING rows*/
+                   WHERE /*KEY*/(experiment = $1 AND worker = $2 AND number = $3)
+                   AND drawn_by IS NOT DISTINCT FROM $4";
+        db.execute_each(sql, &values![self.0], &keys)
     }
 
     /// Records each reward that is the first of an open decision whose arm is in service, and says
@@ -107,8 +153,8 @@ impl Ledger {
             values![worker, number, stamp, due, reward.value, reward.key.as_deref()]
         }));
         let sql = "UPDATE bandit_pending AS p SET reward = $6, reward_keys = $7 /*FROM rows*/
-                   WHERE p.experiment = $1 AND p.worker = $2 AND p.number = $3 AND p.stamp = $4
-                   AND p.time + 0 > $5 AND p.reward IS NULL AND (p.arm IS NULL OR EXISTS
+                   WHERE /*KEY*/(experiment = $1 AND worker = $2 AND number = $3) AND p.stamp = $4
+                   AND p.time > $5 AND p.reward IS NULL AND (p.arm IS NULL OR EXISTS
                        (SELECT 1 FROM bandit_arms AS a WHERE a.experiment = $1 AND a.arm = p.arm))";
         db.execute_each(sql, &values![self.0], &rows)
     }
@@ -116,7 +162,7 @@ impl Ledger {
     /// The row with this id's worker and number, locked against `expire` until the commit.
     pub(crate) fn lock(self, db: &mut Connection, id: DecisionId) -> Result<Option<Pending>> {
         let [worker, number, _] = parts(id);
-        let sql = "SELECT worker, number, stamp, time, arm, reward, reward_keys, entry
+        let sql = "SELECT worker, number, stamp, time, arm, reward, reward_keys, entry, drawn_by
                    FROM bandit_pending WHERE experiment = $1 AND worker = $2 AND number = $3 FOR UPDATE";
         db.find(sql, &values![self.0, worker, number], Pending::read)
     }
@@ -162,16 +208,12 @@ impl Ledger {
         settings: &Settings,
         now: Duration,
     ) -> Result<Vec<Pending>> {
-        let sql = "SELECT worker, number, stamp, time, arm, reward, reward_keys, entry
+        let sql = "SELECT worker, number, stamp, time, arm, reward, reward_keys, entry, drawn_by
                    FROM bandit_pending WHERE experiment = $1 AND time >= 0 AND time <= $2
                    ORDER BY time, worker, number LIMIT $3 FOR UPDATE SKIP LOCKED";
         let values = values![self.0, last_due(settings, now), CHUNK as i64];
         let mut due = db.query(sql, &values, Pending::read)?;
-        let keys =
-            Vec::from_iter(due.iter().map(|row| values![parts(row.id)[0], parts(row.id)[1]]));
-        let sql = "DELETE FROM bandit_pending /*USING rows*/
-                   WHERE experiment = $1 AND worker = $2 AND number = $3";
-        db.execute_each(sql, &values![self.0], &keys)?;
+        self.delete(db, &due)?;
 
         let mut closed_below = BTreeMap::new();
         for Pending { id, .. } in &due {
@@ -188,7 +230,7 @@ impl Ledger {
                 .map(|(worker, below)| values![i64::from(worker), below as i64]),
         );
         let sql = "UPDATE bandit_workers SET closed_below = $3 /*FROM rows*/
-                   WHERE experiment = $1 AND worker = $2 AND closed_below < $3";
+                   WHERE /*KEY*/(experiment = $1 AND worker = $2) AND closed_below < $3";
         db.execute_each(sql, &values![self.0], &rows)?;
         Ok(due)
     }

@@ -57,6 +57,10 @@ impl Request {
         Self { slots: Some(slots), ..self }
     }
 
+    pub(crate) fn slots(&self) -> usize {
+        self.slots.unwrap_or(1)
+    }
+
     /// An entry for each slot.
     pub(crate) fn draw(
         &self,

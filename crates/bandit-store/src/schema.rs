@@ -5,6 +5,13 @@ use crate::{DatabaseError, StoreError};
 
 const VERSION: i64 = 1;
 
+/// Compressing a large model would take longer than writing it. And where a page has room for a
+/// rewarded copy of each of its rows, a reward changes no index.
+const POSTGRES_STORAGE: &str = "
+    ALTER TABLE bandit_states ALTER json SET STORAGE EXTERNAL;
+    ALTER TABLE bandit_updates ALTER json SET STORAGE EXTERNAL;
+    ALTER TABLE bandit_pending SET (fillfactor = 50)";
+
 pub(crate) fn prepare(connection: &mut Connection, create: bool) -> Result<(), StoreError> {
     let found = match version(connection)? {
         Some(found) => found,
@@ -15,7 +22,7 @@ pub(crate) fn prepare(connection: &mut Connection, create: bool) -> Result<(), S
         return Err(StoreError::NewerSchema { found, supported: VERSION });
     }
     // A copy made by `VACUUM INTO` or from a dump has lost the mode.
-    if create { Ok(connection.let_readers_pass()?) } else { Ok(()) }
+    if create { Ok(connection.use_write_ahead_log()?) } else { Ok(()) }
 }
 
 /// Makes a transaction the only one that creates tables or experiments, until it ends.
@@ -41,7 +48,7 @@ fn version(connection: &mut Connection) -> Result<Option<i64>, DatabaseError> {
 
 /// Returns the version of the tables, which another process may have created meanwhile.
 fn create_tables(connection: &mut Connection) -> Result<i64, DatabaseError> {
-    connection.let_readers_pass()?;
+    connection.use_write_ahead_log()?;
     connection.transaction(|connection| {
         lock_for_creation(connection)?;
         if let Some(found) = version(connection)? {
@@ -52,8 +59,7 @@ fn create_tables(connection: &mut Connection) -> Result<i64, DatabaseError> {
             connection.script(&tables.replace("/*WITHOUT ROWID*/", "WITHOUT ROWID"))?;
         } else {
             connection.script(tables)?;
-            // Compressing a large model would take longer than writing it.
-            connection.script("ALTER TABLE bandit_states ALTER state SET STORAGE EXTERNAL")?;
+            connection.script(POSTGRES_STORAGE)?;
         }
         connection.execute("INSERT INTO bandit_schema VALUES ($1)", &values![VERSION])?;
         Ok(VERSION)

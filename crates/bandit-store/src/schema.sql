@@ -3,14 +3,28 @@ CREATE TABLE bandit_schema (version BIGINT NOT NULL);
 CREATE TABLE bandit_experiments (
     id BIGINT NOT NULL PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
-    version BIGINT NOT NULL, -- A hash of its state.
+    version BIGINT NOT NULL, -- A hash of all its saves.
     logged BIGINT NOT NULL -- How many decisions have been closed, pruned ones too.
 );
 
--- Apart from the experiment's row, since SQLite rewrites a whole row to change any part of it.
+-- The policy, the settings, the rules and the arms, as JSON that is cut into parts.
 CREATE TABLE bandit_states (
-    experiment BIGINT NOT NULL PRIMARY KEY,
-    state TEXT NOT NULL -- JSON: the policy, the settings, the rules and the arms.
+    experiment BIGINT NOT NULL,
+    position BIGINT NOT NULL, -- Orders the states and the updates.
+    part BIGINT NOT NULL,
+    version BIGINT, -- This and the checksum are in the last part only.
+    checksum BIGINT,
+    json TEXT NOT NULL,
+    PRIMARY KEY (experiment, position, part)
+);
+
+-- Each batch of decisions that was learnt without saving the whole state.
+CREATE TABLE bandit_updates (
+    experiment BIGINT NOT NULL,
+    position BIGINT NOT NULL,
+    version BIGINT NOT NULL, -- The hash of the JSON, seeded with the version before it.
+    json TEXT NOT NULL,
+    PRIMARY KEY (experiment, position)
 );
 
 -- The arms in service, so that a reward needs no copy of the policy.
@@ -34,6 +48,7 @@ CREATE TABLE bandit_pending (
     worker BIGINT NOT NULL, -- With the number and the stamp, this is the decision's id.
     number BIGINT NOT NULL,
     stamp BIGINT NOT NULL,
+    drawn_by BIGINT, -- The process. Under an index policy all share one `worker`.
     time BIGINT NOT NULL, -- Nanoseconds.
     arm BIGINT, -- Null for a candidate that came with the request.
     reward DOUBLE PRECISION,

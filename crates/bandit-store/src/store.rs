@@ -165,7 +165,11 @@ fn insert(db: &mut Connection, name: &str, parts: Parts) -> Result<(), StoreErro
         for (id, entry, outcome) in chunk {
             match *outcome {
                 Outcome::Waiting => open.push(Pending::new(*id, entry, None)?),
-                Outcome::Rewarded(reward) => open.push(Pending::new(*id, entry, Some(reward))?),
+                Outcome::Rewarded(reward) => {
+                    let mut row = Pending::new(*id, entry, None)?;
+                    row.reward = Some(reward);
+                    open.push(row);
+                }
                 // It can take no reward, so nothing is gained by waiting.
                 Outcome::Unknown => lost.push(Row::from(&engine.close(*id, entry, *outcome))),
             }

@@ -124,12 +124,32 @@ fn a_commit_whose_answer_is_lost_is_uncertain_and_may_be_repeated() {
     assert_eq!(worker.reward(ids[1], 1.0, at(1)).unwrap(), Receipt::Duplicate);
     worker.decide(at(0)).unwrap();
 
-    // A decision that went through unseen must not make the next one reuse its number.
-    mode.store(DROP_ANSWERS, Ordering::SeqCst);
-    assert_eq!(worker.decide(at(0)).unwrap_err().failure(), Some(Failure::Uncertain));
-    mode.store(PASS, Ordering::SeqCst);
-    worker.decide(at(0)).unwrap();
-    assert_eq!(worker.expire(at(60)).unwrap().decisions, 5);
+    assert_eq!(worker.expire(at(60)).unwrap().decisions, 3);
+}
+
+#[test]
+fn a_decision_that_went_through_unseen_is_withdrawn() {
+    for policy in ["thompson", "ucb"] {
+        let (place, mode) = (Place::postgres(""), Arc::new(AtomicU8::new(PASS)));
+        let options = Store::options().timeout(Duration::from_secs(1));
+        let store = options.open(relay(&place, mode.clone())).unwrap();
+        let worker = store.experiment("test", policy, ARMS, settings()).unwrap();
+        let mut served = vec![worker.decide(at(0)).unwrap().id];
+
+        mode.store(DROP_ANSWERS, Ordering::SeqCst);
+        assert_eq!(worker.decide(at(0)).unwrap_err().failure(), Some(Failure::Uncertain));
+        mode.store(PASS, Ordering::SeqCst);
+        let other = place.worker(policy, settings());
+        assert_eq!(other.pending().unwrap(), 2);
+        served.extend([&other, &worker].map(|worker| worker.decide(at(0)).unwrap().id));
+
+        other.expire(at(60)).unwrap();
+        served.sort();
+        assert!(place.log().iter().map(|row| row.id).eq(served));
+        let state = worker.change(|engine| Ok(engine.clone())).unwrap();
+        assert_eq!(state.arms().iter().map(|arm| arm.totals().pulls()).sum::<u64>(), 3);
+        assert!(state.arms().iter().all(|arm| arm.pending() == 0));
+    }
 }
 
 #[test]

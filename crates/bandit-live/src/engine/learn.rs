@@ -29,7 +29,7 @@ impl<P: Serve> Engine<P> {
         let Some(reward) = self.settings.join(old, reward)? else { return Ok(Receipt::Duplicate) };
         let position = self.position_of(entry);
         if self.settings.learn_on_arrival {
-            self.learn(entry, position, reward)?;
+            self.teach_policy(entry, position, reward)?;
             self.lower_pending(entry, position)?;
         }
         *outcome = Outcome::Rewarded(reward);
@@ -49,24 +49,32 @@ impl<P: Serve> Engine<P> {
             Outcome::Rewarded(reward) => reward,
             Outcome::Unknown => f64::NAN,
         };
-        let mut refusal = None;
-        if outcome.is_pending(&self.settings) {
-            let position = self.position_of(entry);
-            let learnt = self.learn(entry, position, reward);
-            refusal = learnt.and(self.lower_pending(entry, position)).err();
-        }
+        let is_pending = outcome.is_pending(&self.settings);
+        let refusal = if is_pending { self.learn(entry, reward).err() } else { None };
         entry.record(id, reward, self.heeds_pending(), refusal)
+    }
+
+    /// Learns a pending decision's final reward, as [`close`](Self::close) does. With this, a copy
+    /// of an engine can follow what another has learnt.
+    ///
+    /// # Errors
+    /// If the policy refuses the reward. The decision stops being pending all the same.
+    #[inline]
+    pub fn learn(&mut self, entry: &Entry<P::Ticket>, reward: f64) -> Result<(), Error> {
+        let position = self.position_of(entry);
+        let learnt = self.teach_policy(entry, position, reward);
+        learnt.and(self.lower_pending(entry, position))
     }
 
     /// The position of a decision's arm, unless it was removed or was only a candidate.
     #[inline]
-    pub(crate) fn position_of(&self, entry: &Entry<P::Ticket>) -> Option<usize> {
+    fn position_of(&self, entry: &Entry<P::Ticket>) -> Option<usize> {
         let Some(id) = entry.arm_id() else { return self.arms.find(entry.arm()) };
         self.arms.find_id(id).filter(|&position| self.arms[position].name == entry.facts.arm)
     }
 
     #[inline]
-    fn learn(
+    fn teach_policy(
         &mut self,
         entry: &Entry<P::Ticket>,
         position: Option<usize>,

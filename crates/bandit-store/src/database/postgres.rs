@@ -56,15 +56,17 @@ impl Location {
 
 /// The store's logic needs these, whatever the server's defaults are.
 ///
-/// A worker that hangs inside a transaction loses its locks after a minute. Plans are kept while
-/// tables grow from nothing to millions of rows, so they must not rest on a table being small.
+/// A worker that hangs inside a transaction loses its locks after a minute. Each statement is
+/// planned once, and its plan is kept while tables grow from nothing to millions of rows. So plans
+/// must follow an index, however small a table is when they are made.
 fn session_settings(options: &Options) -> String {
     let (milliseconds, sync) = (options.timeout.as_millis(), options.sync);
     format!(
         "SET statement_timeout = {milliseconds};
          SET idle_in_transaction_session_timeout = '1min';
          SET default_transaction_isolation = 'read committed';
-         SET enable_seqscan = off; SET random_page_cost = 1.1; SET jit = off;
+         SET plan_cache_mode = force_generic_plan; SET jit = off;
+         SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off;
          SELECT set_config('synchronous_commit', '{sync}', false)
          WHERE NOT {sync} OR current_setting('synchronous_commit') = 'off'"
     )
@@ -73,9 +75,12 @@ fn session_settings(options: &Options) -> String {
 pub(crate) struct Connection {
     client: Client,
     socket: Socket,
-    statements: HashMap<&'static str, Statement>,
+    statements: HashMap<Sql, Statement>,
     transaction: Transaction,
 }
+
+/// A statement as it is written, and how many of its last parameters are arrays.
+type Sql = (&'static str, usize);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Transaction {
@@ -96,36 +101,35 @@ impl Connection {
         values: &[Value<'_>],
         mut read: impl FnMut(Row<'_>) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let (statement, values) = self.prepare(sql, values)?;
+        let (statement, values) = self.prepare((sql, 0), values.iter().map(scalar))?;
         let rows = self.run(|client| client.query(&statement, &values))?;
         rows.iter().map(|row| read(Row::Postgres(row))).collect()
     }
 
     pub(super) fn execute(&mut self, sql: &'static str, values: &[Value<'_>]) -> Result<u64> {
-        let (statement, values) = self.prepare(sql, values)?;
+        let (statement, values) = self.prepare((sql, 0), values.iter().map(scalar))?;
         self.write(|client| client.execute(&statement, &values))
     }
 
-    /// The rows go as one array for each column. The statement is planned anew each time, since
-    /// the best join depends on their number.
+    /// The rows go as one array for each column.
     pub(super) fn execute_each<const N: usize>(
         &mut self,
-        sql: &str,
+        sql: &'static str,
         shared: &[Value<'_>],
         rows: &[[Value<'_>; N]],
     ) -> Result<Vec<bool>> {
         let columns: Vec<_> =
             (0..N).map(|column| array(rows.iter().map(|row| row[column]))).collect();
         let arrays = columns.iter().map(|(array, kind)| (&**array as _, kind.clone()));
-        let values: Vec<_> = shared.iter().map(scalar).chain(arrays).collect();
-        let sql = join_rows(sql, shared.len() + 1..=values.len());
+        let (statement, values) =
+            self.prepare((sql, N), shared.iter().map(scalar).chain(arrays))?;
         if sql.starts_with("INSERT") {
-            let inserted = self.write(|client| client.execute_typed(&sql, &values))?;
+            let inserted = self.write(|client| client.execute(&statement, &values))?;
             return Ok(vec![inserted > 0; rows.len()]);
         }
-        let (sql, mut changed) = (sql + " RETURNING given.place", vec![false; rows.len()]);
-        for row in self.write(|client| client.query_typed(&sql, &values))? {
-            changed[row.get::<_, i64>(0) as usize - 1] = true;
+        let mut changed = vec![false; rows.len()];
+        for row in self.write(|client| client.query(&statement, &values))? {
+            changed[row.get::<_, i32>(0) as usize - 1] = true;
         }
         Ok(changed)
     }
@@ -157,15 +161,19 @@ impl Connection {
 
     fn prepare<'a>(
         &mut self,
-        sql: &'static str,
-        values: &'a [Value<'_>],
+        sql: Sql,
+        values: impl Iterator<Item = (&'a (dyn ToSql + Sync), Type)>,
     ) -> Result<(Statement, Vec<&'a (dyn ToSql + Sync)>)> {
-        let (values, types): (Vec<_>, Vec<_>) = values.iter().map(scalar).unzip();
-        if !self.statements.contains_key(sql) {
-            let statement = self.run(|client| client.prepare_typed(sql, &types))?;
+        let (values, types): (Vec<_>, Vec<_>) = values.unzip();
+        if !self.statements.contains_key(&sql) {
+            let text = match sql {
+                (text, 0) => text.into(),
+                (text, arrays) => join_rows(text, types.len() - arrays + 1..=types.len()),
+            };
+            let statement = self.run(|client| client.prepare_typed(&text, &types))?;
             self.statements.insert(sql, statement);
         }
-        Ok((self.statements[sql].clone(), values))
+        Ok((self.statements[&sql].clone(), values))
     }
 
     /// As [`run`](Self::run), for a request that commits unless it is inside a transaction.
@@ -255,13 +263,22 @@ impl Drop for Waiter {
 }
 
 /// Turns a statement for one row into one for all, in which the `per_row` parameters are arrays.
+///
+/// A subquery finds each row by its key. Given a plain join, the planner may read all of an
+/// experiment's rows instead, since its statistics lag far behind a table that is a queue.
 fn join_rows(sql: &str, per_row: std::ops::RangeInclusive<usize>) -> String {
-    let list =
-        |prefix| per_row.clone().map(|n| format!("{prefix}{n}")).collect::<Vec<_>>().join(", ");
-    let table = format!("unnest({}) WITH ORDINALITY AS given({}, place)", list("$"), list("c"));
+    let columns = String::from_iter(per_row.clone().map(|n| format!("unnest(${n}) AS c{n}, ")));
+    let places = format!("generate_series(1, cardinality(${}))", per_row.start());
+    let table = sql.split_whitespace().find(|word| word.starts_with("bandit_")).unwrap_or_default();
     // From the last, so that $1 does not match the start of $12.
     let by_column = |sql: String, n| sql.replace(&format!("${n}"), &format!("given.c{n}"));
-    per_row.rev().fold(sql.replace("/*", ""), by_column).replace("rows*/", &table)
+    let sql = per_row
+        .rev()
+        .fold(sql.into(), by_column)
+        .replace("/*KEY*/(", &format!("ctid = (SELECT ctid FROM {table} WHERE "))
+        .replace("/*", "")
+        .replace("rows*/", &format!("(SELECT {columns}{places} AS place) AS given"));
+    if sql.starts_with("INSERT") { sql } else { sql + " RETURNING given.place" }
 }
 
 fn scalar<'a>(value: &'a Value<'_>) -> (&'a (dyn ToSql + Sync), Type) {

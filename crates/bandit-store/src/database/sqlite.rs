@@ -1,3 +1,5 @@
+//! A connection to a SQLite file.
+
 use std::fs::OpenOptions;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -97,7 +99,7 @@ impl Connection {
         loop {
             match self.script("PRAGMA journal_mode = WAL") {
                 Err(error) if error.failure == Failure::Busy && start.elapsed() < self.timeout => {
-                    thread::sleep(Duration::from_millis(1));
+                    thread::sleep(LONGEST_PAUSE);
                 }
                 outcome => return outcome,
             }
@@ -158,7 +160,7 @@ impl Connection {
     }
 
     fn prepare(&self, sql: &str) -> Result<CachedStatement<'_>> {
-        let sql = sql.split_once("FOR UPDATE").map_or(sql, |(unlocked, _)| unlocked);
+        let sql = sql.replace("FOR UPDATE", "").replace("SKIP LOCKED", "");
         self.raw.prepare_cached(&sql.replace('$', "?")).map_err(failed)
     }
 }

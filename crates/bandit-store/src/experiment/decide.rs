@@ -2,23 +2,26 @@
 //! decision is one insert, on condition that the state has not changed, and waits for no other.
 //!
 //! A policy that heeds pending pulls must see every earlier decision, so its workers take turns.
+//! They share one series of numbers, and a worker whose next number is free has missed nothing.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bandit_live::{Decision, Generator, LiveError};
 
 use super::Shared;
-use crate::database::Connection;
+use crate::database::{CHUNK, Connection, hold_off_forks};
 use crate::group::Group;
 use crate::ledger::{Entry, Pending};
 use crate::state::State;
-use crate::{Request, StoreError, StoredExperiment, lock};
+use crate::{Failure, Request, StoreError, StoredExperiment, lock};
 
 /// The most pending rows that a process reads when it loads a state that heeds them.
 const MOST_UNSAVED_PULLS: u64 = 1_000;
 
 /// The requests of one call, which are decided all or none.
 type Job = Vec<(Request, Duration)>;
+type Outcomes = Vec<Result<Vec<Decision>, LiveError>>;
 pub(super) type Queue = Group<Job, Result<Vec<Decision>, LiveError>>;
 
 impl StoredExperiment {
@@ -60,80 +63,132 @@ impl StoredExperiment {
         &self,
         requests: impl IntoIterator<Item = (Request, Duration)>,
     ) -> Result<Vec<Decision>, StoreError> {
-        Ok(self
-            .0
-            .decisions
-            .submit(requests.into_iter().collect(), |jobs| self.0.decide(jobs))??)
+        let job = requests.into_iter().collect();
+        Ok(self.0.decisions.submit(job, |jobs| self.0.decide(jobs))??)
     }
 }
 
 impl Shared {
     fn decide(&self, jobs: &[Job]) -> Result<Outcomes, StoreError> {
+        self.withdraw_unserved()?;
         self.database.with(|db| {
             // After a failure it is not known which numbers were used, so the next call starts anew.
             let kept = lock(&self.drawer).take().filter(|kept| kept.process == std::process::id());
             let mut drawer = kept.map_or_else(|| self.new_drawer(db), Ok)?;
-            let outcomes = match drawer.state.engine.heeds_pending() {
-                true => db.transaction(|db| self.decide_in_turn(db, &mut drawer, jobs))?,
-                false => self.decide_at_once(db, &mut drawer, jobs)?,
-            };
-            *lock(&self.drawer) = Some(drawer);
-            Ok(outcomes)
+            let outcomes = self.decide_with(db, &mut drawer, jobs);
+            match &outcomes {
+                Ok(_) => *lock(&self.drawer) = Some(drawer),
+                Err(error) if error.failure() == Some(Failure::Uncertain) => {
+                    lock(&self.unserved).append(&mut drawer.rows);
+                }
+                Err(_) => {}
+            }
+            outcomes
         })
     }
 
     fn new_drawer(&self, db: &mut Connection) -> Result<Drawer, StoreError> {
-        let (version, worker) = db.transaction(|db| {
-            let version = State::lock(db, self.ledger)?;
-            self.ledger.claim_worker(db, self.settings.replica()).map(|worker| (version, worker))
+        let worker = db.transaction(|db| {
+            State::lock(db, self.ledger)?;
+            self.ledger.claim_worker(db, self.settings.replica())
         })?;
-        let (state, generator) = (self.copy(db, version)?, self.settings.generator(worker));
-        Ok(Drawer { process: std::process::id(), worker, next_number: 0, generator, state })
+        let spare = lock(&self.spare).clone();
+        Ok(Drawer {
+            process: std::process::id(),
+            worker,
+            next_number: 0,
+            generator: self.settings.generator(worker),
+            state: spare.map_or_else(|| State::load(db, self.ledger), Ok)?,
+            rows: Vec::new(),
+            pulled: Vec::new(),
+        })
     }
 
-    fn decide_at_once(
+    fn decide_with(
         &self,
         db: &mut Connection,
         drawer: &mut Drawer,
         jobs: &[Job],
     ) -> Result<Outcomes, StoreError> {
-        let start = (drawer.next_number, drawer.generator.clone());
-        let (outcomes, rows) = drawer.draw(jobs)?;
-        // A stale copy may also refuse what is now right, such as an arm that was just added.
-        if outcomes.iter().all(Result::is_ok)
-            && self.ledger.add(db, &rows, Some(drawer.state.version))?
+        if !self.drawer_is_behind.swap(false, Ordering::Relaxed)
+            && let Some(outcomes) = self.decide_if_current(db, drawer, jobs)?
         {
             return Ok(outcomes);
         }
-        (drawer.next_number, drawer.generator) = start;
+        if drawer.state.engine.heeds_pending() {
+            return db.transaction(|db| self.decide_under_lock(db, drawer, jobs));
+        }
         let version = State::latest_version(db, self.ledger)?;
         self.refresh(db, &mut drawer.state, version)?;
         // The copy is now newer than the call, so it may serve even if the state changes again.
-        let (outcomes, rows) = drawer.draw(jobs)?;
-        self.ledger.add(db, &rows, None)?;
+        let outcomes = drawer.draw(jobs)?;
+        self.ledger.add(db, &drawer.rows, None)?;
         Ok(outcomes)
     }
 
-    fn decide_in_turn(
+    /// Decides in one statement, or not at all if the drawer's copy turns out to be stale.
+    fn decide_if_current(
+        &self,
+        db: &mut Connection,
+        drawer: &mut Drawer,
+        jobs: &[Job],
+    ) -> Result<Option<Outcomes>, StoreError> {
+        let (takes_turns, version) = (drawer.state.engine.heeds_pending(), drawer.state.version);
+        let slots = jobs.iter().flatten().map(|(request, _)| request.slots());
+        if slots.fold(0, usize::saturating_add) > if takes_turns { 1 } else { CHUNK }
+            || drawer.state.unsaved_pulls() > MOST_UNSAVED_PULLS
+        {
+            return Ok(None);
+        }
+        let generator = drawer.generator.clone();
+        let outcomes = drawer.draw(jobs)?;
+        // A stale copy may also refuse what is now right, such as an arm that was just added.
+        let is_added = outcomes.iter().all(Result::is_ok)
+            && match &drawer.rows[..] {
+                [row] if takes_turns => self.ledger.add_in_turn(db, row, version)?,
+                rows => self.ledger.add(db, rows, Some(version))?,
+            };
+        if !is_added {
+            drawer.take_back(0, generator)?;
+        }
+        Ok(is_added.then_some(outcomes))
+    }
+
+    fn decide_under_lock(
         &self,
         db: &mut Connection,
         drawer: &mut Drawer,
         jobs: &[Job],
     ) -> Result<Outcomes, StoreError> {
-        let version = State::lock(db, self.ledger)?;
+        let (version, counted) = (State::lock(db, self.ledger)?, drawer.state.counted);
         self.refresh(db, &mut drawer.state, version)?;
-        (drawer.worker, drawer.next_number) = (self.settings.replica(), drawer.state.counted);
-        let (outcomes, rows) = drawer.draw(jobs)?;
-        drawer.state.counted = drawer.next_number;
-        self.ledger.add(db, &rows, None)?;
+        // If other workers have decided since the last call, they probably will before the next.
+        self.drawer_is_behind.fetch_or(drawer.state.counted != counted, Ordering::Relaxed);
+        let outcomes = drawer.draw(jobs)?;
+        self.ledger.add(db, &drawer.rows, None)?;
         if drawer.state.unsaved_pulls() > MOST_UNSAVED_PULLS {
-            drawer.state.save(db, self.ledger)?;
+            drawer.state.save_learning(db, self.ledger, &Vec::new())?;
         }
         Ok(outcomes)
     }
-}
 
-type Outcomes = Vec<Result<Vec<Decision>, LiveError>>;
+    /// Deletes the decisions that were committed but never served, so that they are not learnt as
+    /// if a user had ignored them.
+    pub(super) fn withdraw_unserved(&self) -> Result<(), StoreError> {
+        let _call = hold_off_forks();
+        let mut rows = std::mem::take(&mut *lock(&self.unserved));
+        if rows.is_empty() {
+            return Ok(());
+        }
+        self.with_locked_state(|db, state| {
+            for (row, was_there) in rows.iter().zip(self.ledger.delete(db, &rows)?) {
+                state.shift_pending(row.arm_id(), -i64::from(was_there))?;
+            }
+            state.save_learning(db, self.ledger, &Vec::new())
+        })
+        .inspect_err(|_| lock(&self.unserved).append(&mut rows))
+    }
+}
 
 /// What one process draws with.
 pub(super) struct Drawer {
@@ -143,44 +198,59 @@ pub(super) struct Drawer {
     next_number: u64,
     generator: Generator,
     state: State,
+    /// The decisions of the last [`draw`](Self::draw).
+    rows: Vec<Pending>,
+    /// Their arms, and those of a request that was drawn but could not be made into rows.
+    pulled: Vec<Option<usize>>,
 }
 
 impl Drawer {
-    /// Each job's outcome, and the rows of those that were not refused.
-    fn draw(&mut self, jobs: &[Job]) -> Result<(Outcomes, Vec<Pending>), StoreError> {
-        let (mut outcomes, mut rows) = (Vec::new(), Vec::new());
+    /// Each job's outcome. A job that is refused leaves no rows.
+    fn draw(&mut self, jobs: &[Job]) -> Result<Outcomes, StoreError> {
+        self.rows.clear();
+        self.pulled.clear();
+        let mut outcomes = Vec::with_capacity(jobs.len());
         for job in jobs {
-            let (start, mut pulled) = ((self.next_number, self.generator.clone()), Vec::new());
-            let rows_before = rows.len();
-            let outcome = self.draw_job(job, &mut rows, &mut pulled);
+            let (rows, generator) = (self.rows.len(), self.generator.clone());
+            let outcome = self.draw_job(job);
             if outcome.is_err() {
-                (self.next_number, self.generator) = start;
-                rows.truncate(rows_before);
-                pulled.into_iter().try_for_each(|arm| self.state.shift_pending(arm, -1))?;
+                self.take_back(rows, generator)?;
             }
             outcomes.push(outcome);
         }
-        Ok((outcomes, rows))
+        Ok(outcomes)
     }
 
-    /// Notes in `pulled` each arm whose count of pending pulls it raised.
-    fn draw_job(
-        &mut self,
-        job: &Job,
-        rows: &mut Vec<Pending>,
-        pulled: &mut Vec<Option<usize>>,
-    ) -> Result<Vec<Decision>, LiveError> {
-        let (engine, mut decisions) = (&mut self.state.engine, Vec::with_capacity(job.len()));
+    fn draw_job(&mut self, job: &Job) -> Result<Vec<Decision>, LiveError> {
+        let mut decisions = Vec::with_capacity(job.len());
         for (request, now) in job {
-            let entries = request.draw(engine, *now, &mut self.generator)?;
-            pulled.extend(entries.iter().map(Entry::arm_id));
+            let entries = request.draw(&mut self.state.engine, *now, &mut self.generator)?;
+            self.pulled.extend(entries.iter().map(Entry::arm_id));
             for entry in entries {
-                let id = entry.id(self.worker, self.next_number, engine.settings());
-                self.next_number += 1;
-                rows.push(Pending::new(id, &entry, None)?);
+                let (series, number) = self.series();
+                let (number, settings) = (*number, self.state.engine.settings());
+                let id = entry.id(series, number, settings);
+                self.rows.push(Pending::new(id, &entry, Some(self.worker))?);
+                *self.series().1 += 1;
                 decisions.push(entry.decision(id));
             }
         }
         Ok(decisions)
+    }
+
+    /// Undoes all but the first `kept` decisions, after which the generator was as given.
+    fn take_back(&mut self, kept: usize, generator: Generator) -> Result<(), StoreError> {
+        *self.series().1 -= (self.rows.len() - kept) as u64;
+        self.rows.truncate(kept);
+        self.generator = generator;
+        Ok(self.pulled.drain(kept..).try_for_each(|arm| self.state.shift_pending(arm, -1))?)
+    }
+
+    /// The series in which it numbers decisions, and the next number there.
+    fn series(&mut self) -> (u32, &mut u64) {
+        match self.state.engine.heeds_pending() {
+            true => (self.state.engine.settings().replica(), &mut self.state.counted),
+            false => (self.worker, &mut self.next_number),
+        }
     }
 }

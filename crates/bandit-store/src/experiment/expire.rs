@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 use bandit_live::{DecisionId, Error, Row};
 
 use super::Shared;
-use crate::database::{CHUNK, let_other_writers_in};
+use crate::database::CHUNK;
 use crate::{StoreError, StoredExperiment, log};
 
 /// What one call of [`expire`](StoredExperiment::expire) did.
@@ -29,9 +29,17 @@ impl StoredExperiment {
     /// were committed stand.
     pub fn expire(&self, now: Duration) -> Result<Closed, StoreError> {
         let (shared, mut closed) = (&self.0, Closed::default());
+        shared.withdraw_unserved()?;
         if shared.database.with(|db| shared.ledger.has_due(db, &shared.settings, now))? {
-            while shared.close_some(now, &mut closed)? {
-                let_other_writers_in();
+            let mut has_more = true;
+            while has_more {
+                has_more = shared.close_some(now, &mut closed)?;
+                shared.with_state(|db, state| {
+                    if has_more {
+                        db.let_other_writers_in();
+                    }
+                    Ok(state.checkpoint(db, shared.ledger)?)
+                })?;
             }
         }
         Ok(closed)
@@ -44,20 +52,28 @@ impl Shared {
     fn close_some(&self, now: Duration, closed: &mut Closed) -> Result<bool, StoreError> {
         self.with_locked_state(|db, state| {
             let deadline = Instant::now() + self.database.timeout() / 10;
-            loop {
+            let mut learnt = Vec::new();
+            let has_more = loop {
                 let mut rows = Vec::new();
                 for due in self.ledger.take_due(db, &self.settings, now)? {
-                    let record = state.engine.close(due.id, &due.entry()?, due.outcome());
+                    let entry = due.entry()?;
+                    let record = state.engine.close(due.id, &entry, due.outcome());
+                    if due.outcome().is_pending(&self.settings) {
+                        learnt.push((entry, record.reward));
+                    }
                     rows.push(Row::from(&record));
                     closed.refusals.extend(record.refusal.map(|why| (due.id, *why)));
                 }
                 log::append(db, &self.name, &rows)?;
                 closed.decisions += rows.len() as u64;
-                let has_more = rows.len() == CHUNK;
-                if !has_more || Instant::now() > deadline {
-                    return Ok(has_more);
+                if rows.len() < CHUNK || Instant::now() > deadline {
+                    break rows.len() == CHUNK;
                 }
+            };
+            if !learnt.is_empty() {
+                state.save_learning(db, self.ledger, &learnt)?;
             }
+            Ok(has_more)
         })
     }
 }

@@ -7,10 +7,14 @@ use super::Shared;
 use crate::database::Connection;
 use crate::group::Group;
 use crate::ledger::Pending;
+use crate::state::Learnt;
 use crate::{DatabaseError, Engine, Reward, StoreError, StoredExperiment};
 
 /// Each reward reads and rewrites the keys of its decision's earlier ones.
 const MOST_KEYS: usize = 10_000;
+
+/// A summed reward with no key has this and its amount in place of one.
+const AMOUNT: char = '=';
 
 type Receipts = Vec<Result<Receipt, LiveError>>;
 pub(super) type Queue = Group<Vec<Reward>, Receipts>;
@@ -19,8 +23,8 @@ impl StoredExperiment {
     /// Joins a reward to a decision that any process made, and returns once that is committed.
     ///
     /// A reward that is acknowledged is learnt, even if it races with [`expire`](Self::expire).
-    /// Repeating one is harmless, since the first stands. Where rewards are summed, use
-    /// [`reward_once`](Self::reward_once) for that.
+    /// Repeating one is harmless, since the first stands. Where rewards are summed, the same amount
+    /// again may be a repeat or a second reward, so it is refused: use [`reward_once`](Self::reward_once).
     ///
     /// # Errors
     /// [`Expired`](LiveError::Expired), [`UnknownDecision`](LiveError::UnknownDecision) or
@@ -57,7 +61,13 @@ impl StoredExperiment {
         &self,
         rewards: impl IntoIterator<Item = Reward>,
     ) -> Result<Vec<Result<Receipt, LiveError>>, StoreError> {
-        self.0.rewards.submit(rewards.into_iter().collect(), |jobs| {
+        let mut rewards = Vec::from_iter(rewards);
+        if self.0.settings.sums_rewards() {
+            for reward in rewards.iter_mut().filter(|reward| reward.value != 0.0) {
+                reward.key.get_or_insert_with(|| format!("{AMOUNT}{:e}", reward.value));
+            }
+        }
+        self.0.rewards.submit(rewards, |jobs| {
             let mut receipts = self.0.reward(&Vec::from_iter(jobs.iter().flatten()))?.into_iter();
             Ok(jobs.iter().map(|job| receipts.by_ref().take(job.len()).collect()).collect())
         })
@@ -68,8 +78,15 @@ impl Shared {
     fn reward(&self, rewards: &[&Reward]) -> Result<Receipts, StoreError> {
         if self.settings.learns_on_arrival() {
             return self.with_locked_state(|db, state| {
-                let join = |reward: &&Reward| self.join(db, reward, Some(&mut state.engine));
-                Ok(rewards.iter().map(join).collect::<Result<_, _>>()?)
+                let mut learnt = Vec::new();
+                let join = |reward: &&Reward| {
+                    self.join(db, reward, Some((&mut state.engine, &mut learnt)))
+                };
+                let receipts = rewards.iter().map(join).collect::<Result<_, _>>()?;
+                if !learnt.is_empty() {
+                    state.save_learning(db, self.ledger, &learnt)?;
+                }
+                Ok(receipts)
             });
         }
         Ok(self.database.with(|db| match rewards {
@@ -98,12 +115,12 @@ impl Shared {
         rewards.iter().zip(is_done).map(finish).collect()
     }
 
-    /// Takes any reward, inside a transaction. An `engine` is needed only to learn on arrival.
+    /// Takes any reward, inside a transaction. A `learner` is needed only to learn on arrival.
     fn join(
         &self,
         db: &mut Connection,
         reward: &Reward,
-        engine: Option<&mut Engine>,
+        learner: Option<(&mut Engine, &mut Learnt)>,
     ) -> Result<Result<Receipt, LiveError>, DatabaseError> {
         let Reward { id, value, now, .. } = *reward;
         if let Err(refusal) = self.settings.check_reward(value) {
@@ -123,8 +140,15 @@ impl Shared {
             Err(refusal) => return Ok(Err(refusal.into())),
         }
         let mut outcome = row.outcome();
-        let receipt = match engine {
-            Some(engine) => engine.reward(id, &row.entry()?, &mut outcome, value),
+        let receipt = match learner {
+            Some((engine, learnt)) => {
+                let entry = row.entry()?;
+                let receipt = engine.reward(id, &entry, &mut outcome, value);
+                if outcome != row.outcome() {
+                    learnt.push((entry, value));
+                }
+                receipt
+            }
             None => match self.settings.join(row.reward, value) {
                 Ok(Some(total)) => {
                     outcome = Outcome::Rewarded(total);
@@ -150,6 +174,14 @@ fn note_key(row: &mut Pending, reward: &Reward) -> Result<bool, Error> {
     let Some(key) = reward.key.as_deref() else { return Ok(true) };
     let mut keys = Vec::from_iter(row.reward_keys.iter().flat_map(|keys| keys.split(' ')));
     if keys.contains(&key) {
+        if key.starts_with(AMOUNT) {
+            let reason = format_args!(
+                "decision {} already has a reward of {}, and this may be a repeat of it. \
+                 Give each reward a key, such as the order's number",
+                reward.id, reward.value
+            );
+            return Err(Error::invalid("summed reward", reason));
+        }
         return Ok(false);
     }
     keys.push(key);

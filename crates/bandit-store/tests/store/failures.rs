@@ -80,6 +80,6 @@ fn an_expire_that_fails_at_its_last_step_has_learnt_nothing() {
 fn a_state_that_was_edited_is_refused() {
     let place = Place::new();
     place.worker("thompson", settings());
-    place.sql("UPDATE bandit_states SET state = replace(state, 'blue', 'glue')");
+    place.sql("UPDATE bandit_states SET json = replace(json, 'blue', 'glue')");
     assert_eq!(place.store().existing("test").unwrap_err().failure(), Some(Failure::Damaged));
 }

@@ -5,6 +5,7 @@ mod log;
 mod matches_memory;
 mod opening;
 mod rewards;
+mod saving;
 #[path = "../support/mod.rs"]
 mod support;
 mod workers;

@@ -88,7 +88,9 @@ impl Pair {
         let [low, high] = self.memory.settings().reward_range();
         let value =
             low + (high - low) * [0.0, 0.25, 0.5, 1.0, 1.0, 2.0][self.rng.random_range(0..6)];
-        same(self.memory.reward(id, value, now), self.stored.reward(id, value, now));
+        // A store refuses the same amount twice in one sum, unless keys tell them apart.
+        let stored = self.stored.reward_once(id, value, &self.rng.random::<u64>().to_string(), now);
+        same(self.memory.reward(id, value, now), stored);
     }
 
     fn expire(&mut self, now: Duration) {

@@ -54,6 +54,8 @@ fn a_key_makes_a_summed_reward_safe_to_repeat() {
         assert_eq!(worker.reward_once(id, 40.0, "order-17", at(2)).unwrap(), receipt);
     }
     assert_eq!(other.reward(id, 2.0, at(3)).unwrap(), Counted);
+    let doubtful = one.reward(id, 2.0, at(4)).unwrap_err().to_string();
+    assert!(doubtful.contains("Give each reward a key"), "{doubtful}");
     one.expire(at(60)).unwrap();
     assert_eq!(place.log()[0].reward, Some(43.0));
 }

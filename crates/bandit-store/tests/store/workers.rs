@@ -90,7 +90,7 @@ fn a_change_that_fails_halfway_keeps_nothing() {
 /// would not. There are enough pulls for the counts to be saved on the way.
 #[test]
 fn index_policies_see_every_workers_pending_pulls() {
-    let pulls = |workers: usize| {
+    let pulls = |workers: usize, batch: usize| {
         let place = Place::new();
         let first = place.worker("ucb", settings());
         for (arm, clicks) in ARMS.into_iter().zip([500, 483, 461]) {
@@ -99,16 +99,17 @@ fn index_policies_see_every_workers_pending_pulls() {
         let mut all = Vec::from_iter((0..workers).map(|_| place.worker("ucb", settings())));
         let mut arms = Vec::new();
         for turn in 0..30 {
-            arms.extend(draws(&all[turn % workers], 50));
+            (0..50 / batch).for_each(|_| arms.extend(draws(&all[turn % workers], batch)));
             if turn == 25 && workers > 1 {
                 all[0] = place.worker("ucb", settings());
             }
         }
         arms
     };
-    let alone = pulls(1);
+    let alone = pulls(1, 50);
     assert_eq!(HashSet::<&String>::from_iter(&alone).len(), 3);
-    assert_eq!(pulls(3), alone);
+    assert_eq!(pulls(3, 50), alone);
+    assert_eq!(pulls(3, 1), alone);
 }
 
 #[test]

@@ -1,0 +1,216 @@
+//! A state is saved whole, or as an *update*: the decisions that it has just learnt.
+//!
+//! A batch of decisions is far smaller than a large model. So it is saved as an update, and the
+//! other copies learn the same decisions in place of loading the model. Once the updates outweigh
+//! the model, a *checkpoint* writes the model again, in parts and under no lock.
+
+use std::collections::BTreeMap;
+
+use bandit_live::Arm;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::State;
+use crate::database::{Connection, Result, Row, values};
+use crate::ledger::{Entry, Ledger};
+use crate::{DatabaseError, Engine, StoreError};
+
+/// The bytes in one row of a whole state. SQLite's other writers wait while one is written.
+const PART: usize = 1 << 20;
+
+/// Decisions with their rewards, in the order of learning.
+pub(crate) type Learnt = Vec<(Entry, f64)>;
+
+/// The JSON of a whole state, whose `content` is the [`Engine`], or of an update.
+#[derive(Serialize, Deserialize)]
+struct Saved<T> {
+    content: T,
+    counted: u64,
+    /// By the arm's id, if the policy heeds pending pulls. Counts of 0 are left out.
+    pending: BTreeMap<usize, u64>,
+}
+
+/// A row of `bandit_updates`.
+struct Update {
+    position: i64,
+    version: i64,
+    json: String,
+}
+
+impl State {
+    pub(crate) fn load(db: &mut Connection, ledger: Ledger) -> Result<Self> {
+        // The updates are read first, since a save between the two reads may delete them.
+        let sql = "SELECT position, version, json FROM bandit_updates
+                   WHERE experiment = $1 AND position > (SELECT max(position) FROM bandit_states
+                       WHERE experiment = $1 AND version IS NOT NULL)
+                   ORDER BY position";
+        let mut updates = db.query(sql, &values![ledger.0], Update::read)?;
+        let mut state = Self::load_whole(db, ledger)?;
+        updates.retain(|update| update.position > state.position);
+        if !state.apply(updates)? {
+            return Err(DatabaseError::damaged("an update does not match its hash"));
+        }
+        Ok(state)
+    }
+
+    fn load_whole(db: &mut Connection, ledger: Ledger) -> Result<Self> {
+        let sql = "SELECT position, version, checksum, json FROM bandit_states
+                   WHERE experiment = $1 AND position = (SELECT max(position) FROM bandit_states
+                       WHERE experiment = $1 AND version IS NOT NULL)
+                   ORDER BY part";
+        let (mut json, mut last) = (String::new(), (0, None, None));
+        db.query(sql, &values![ledger.0], |row| {
+            last = (row.get(0)?, row.get(1)?, row.get(2)?);
+            row.get(3).map(|part: String| json += &part)
+        })?;
+        let (position, version, checksum) = last;
+        let version = version.filter(|_| checksum == Some(hash(&json, 0))).ok_or_else(|| {
+            DatabaseError::damaged("an experiment's state does not match its hash")
+        })?;
+        let Saved::<Engine> { content: engine, counted, pending } = parse(&json)?;
+        let (size, listed_arms) = (json.len() as i64, engine.arms().iter().map(Arm::id).collect());
+        let mut state = Self { version, position, size, listed_arms, ..Self::new(engine, counted) };
+        state.reset_pending(counted, &pending).map(|()| state)
+    }
+
+    /// Learns the updates that this copy lacks. Returns whether that has made it current.
+    pub(crate) fn follow_updates(&mut self, db: &mut Connection, ledger: Ledger) -> Result<bool> {
+        let sql = "SELECT position, version, json FROM bandit_updates
+                   WHERE experiment = $1 AND position > $2 ORDER BY position";
+        let updates = db.query(sql, &values![ledger.0, self.position], Update::read)?;
+        Ok(!updates.is_empty() && self.apply(updates)?)
+    }
+
+    /// Returns whether each update continues the version before it.
+    fn apply(&mut self, updates: Vec<Update>) -> Result<bool> {
+        let mut counts = None;
+        for Update { position, version, json } in updates {
+            if version != hash(&json, self.version) {
+                return Ok(false);
+            }
+            let Saved::<Learnt> { content, counted, pending } = parse(&json)?;
+            for (entry, reward) in content {
+                // The process that first learnt it had the same refusal, and has reported it.
+                let _ = self.engine.learn(&entry, reward);
+            }
+            (self.position, self.version, counts) = (position, version, Some((counted, pending)));
+        }
+        if let Some((counted, pending)) = counts {
+            self.reset_pending(counted, &pending)?;
+        }
+        Ok(true)
+    }
+
+    fn reset_pending(&mut self, counted: u64, pending: &BTreeMap<usize, u64>) -> Result<()> {
+        (self.counted, self.counted_when_saved) = (counted, counted);
+        self.engine
+            .set_all_pending(|arm| pending.get(&arm).copied().unwrap_or(0))
+            .map_err(DatabaseError::damaged)
+    }
+
+    /// Saves the whole state, after any change. The experiment must be locked.
+    pub(crate) fn save(&mut self, db: &mut Connection, ledger: Ledger) -> Result<(), StoreError> {
+        let json = self.json(&self.engine)?;
+        self.raise_version(db, ledger, &json, 1)?;
+        self.write_whole(db, ledger, &json, 0)?;
+        self.list_arms(db, ledger)
+    }
+
+    /// Saves a state that has changed only in its pending pulls, and by what it has `learnt`. The
+    /// experiment must be locked.
+    pub(crate) fn save_learning(
+        &mut self,
+        db: &mut Connection,
+        ledger: Ledger,
+        learnt: &Learnt,
+    ) -> Result<(), StoreError> {
+        let json = self.json(learnt)?;
+        if json.len() as i64 >= self.size {
+            return self.save(db, ledger);
+        }
+        self.raise_version(db, ledger, &json, json.len() as i64)?;
+        let sql = "INSERT INTO bandit_updates VALUES ($1, $2, $3, $4)";
+        db.execute(sql, &values![ledger.0, self.position, self.version, &*json])?;
+        Ok(())
+    }
+
+    /// Writes this saved state whole, if the updates since the last whole one outweigh it.
+    pub(crate) fn checkpoint(&mut self, db: &mut Connection, ledger: Ledger) -> Result<()> {
+        // A checkpoint that another process has only begun counts too.
+        let sql = "SELECT max(position) FROM bandit_states WHERE experiment = $1";
+        if self.position - db.number(sql, &values![ledger.0])? < self.size {
+            return Ok(());
+        }
+        // Recent updates stay, so that the other copies need not load the checkpoint.
+        self.write_whole(db, ledger, &self.json(&self.engine)?, self.size)
+    }
+
+    fn json(&self, content: impl Serialize) -> Result<String> {
+        let heeded = if self.engine.heeds_pending() { self.engine.arms() } else { &[] };
+        let awaited = heeded.iter().filter(|arm| arm.pending() > 0);
+        let pending = awaited.map(|arm| (arm.id(), arm.pending())).collect();
+        serde_json::to_string(&Saved { content, counted: self.counted, pending })
+            .map_err(DatabaseError::damaged)
+    }
+
+    fn raise_version(
+        &mut self,
+        db: &mut Connection,
+        ledger: Ledger,
+        json: &str,
+        step: i64,
+    ) -> Result<()> {
+        (self.version, self.position) = (hash(json, self.version), self.position + step);
+        self.counted_when_saved = self.counted;
+        let sql = "UPDATE bandit_experiments SET version = $2 WHERE id = $1";
+        db.execute(sql, &values![ledger.0, self.version]).map(drop)
+    }
+
+    /// Then deletes the older states, and all but the last `kept` bytes of earlier updates.
+    fn write_whole(
+        &mut self,
+        db: &mut Connection,
+        ledger: Ledger,
+        json: &str,
+        kept: i64,
+    ) -> Result<()> {
+        let (mut rest, mut number) = (json, 0);
+        while !rest.is_empty() {
+            let mut ends = (0..=PART.min(rest.len())).rev();
+            let (part, later) = ends.find_map(|end| rest.split_at_checked(end)).unwrap_or_default();
+            let (version, checksum) =
+                later.is_empty().then(|| (self.version, hash(json, 0))).unzip();
+            let sql = "INSERT INTO bandit_states VALUES ($1, $2, $3, $4, $5, $6)
+                       ON CONFLICT DO NOTHING";
+            let values = values![ledger.0, self.position, number, version, checksum, part];
+            if db.execute(sql, &values)? == 0 {
+                // Another process is writing the same checkpoint.
+                return Ok(());
+            }
+            (rest, number) = (later, number + 1);
+            if !rest.is_empty() {
+                db.let_other_writers_in();
+            }
+        }
+        self.size = json.len() as i64;
+        let sql = "DELETE FROM bandit_states WHERE experiment = $1 AND position < $2";
+        db.execute(sql, &values![ledger.0, self.position])?;
+        let sql = "DELETE FROM bandit_updates WHERE experiment = $1 AND position <= $2";
+        db.execute(sql, &values![ledger.0, self.position - kept]).map(drop)
+    }
+}
+
+impl Update {
+    fn read(row: Row<'_>) -> Result<Self> {
+        Ok(Self { position: row.get(0)?, version: row.get(1)?, json: row.get(2)? })
+    }
+}
+
+fn hash(json: &str, seed: i64) -> i64 {
+    xxh3_64_with_seed(json.as_bytes(), seed as u64) as i64
+}
+
+fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(DatabaseError::damaged)
+}
