@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 
-use crate::source::Record;
+use crate::batch::Batch;
 use crate::{Result, Row, Table};
 
 /// Keeps back the last part of a table whose length is not known, in one pass.
@@ -21,11 +21,11 @@ use crate::{Result, Row, Table};
 pub struct Holdout {
     share: f64,
     /// The rows kept back, each with its part.
-    kept: VecDeque<(usize, Record)>,
+    kept: VecDeque<(usize, Batch)>,
     bytes: usize,
     rows_read: u64,
     /// The row that was last passed on, whose memory the next one reuses.
-    passed: Option<(usize, Record)>,
+    passed: Option<(usize, Batch)>,
 }
 
 impl Holdout {
@@ -49,10 +49,11 @@ impl Holdout {
                 return Ok(None);
             }
             self.rows_read += 1;
-            self.bytes += table.record.size();
             let mut spare = self.passed.take().unwrap_or_default().1;
             spare.clear();
-            self.kept.push_back((table.current, std::mem::replace(&mut table.record, spare)));
+            spare.push(table.row().cells);
+            self.bytes += spare.size();
+            self.kept.push_back((table.current, spare));
         }
         let Some(next) = self.kept.pop_front() else { return Ok(None) };
         self.bytes -= next.1.size();
@@ -65,6 +66,6 @@ impl Holdout {
     }
 }
 
-fn row_of<'a>(table: &'a Table, (part, record): &'a (usize, Record)) -> Row<'a> {
-    Row { heading: &table.heading, dialect: &table.dialects[*part], record }
+fn row_of<'a>(table: &'a Table, (part, batch): &'a (usize, Batch)) -> Row<'a> {
+    Row { heading: &table.heading, dialect: &table.dialects[*part], cells: batch.row(0) }
 }

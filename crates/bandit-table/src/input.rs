@@ -85,7 +85,7 @@ impl Input {
         Self { selection, ..self }
     }
 
-    /// Calls `watcher` after about each megabyte of rows. If it breaks, reading ends with an error
+    /// Calls `watcher` after about each megabyte of rows, and between files. If it breaks, reading ends with an error
     /// of the kind [`Cancelled`](crate::ErrorKind::Cancelled).
     #[must_use]
     pub fn with_watcher(

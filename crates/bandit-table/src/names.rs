@@ -1,4 +1,6 @@
-use foldhash::HashMap;
+use std::borrow::Cow;
+
+use foldhash::{HashMap, HashMapExt};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::limits::Limit;
@@ -56,19 +58,19 @@ impl Names {
     /// # Errors
     /// If the name is one too many.
     pub fn id(&mut self, name: &str) -> Result<usize> {
-        if let Some(id) = self.find(name) {
-            return Ok(id);
-        }
         let (id, name) = (self.names.len(), canonical(name));
+        if let Some(&known) = self.ids.get(&*name) {
+            return Ok(known);
+        }
         self.limit.check(id as u64 + 1)?;
-        self.ids.insert(name.clone(), id);
-        self.names.push(name);
+        self.ids.insert(name.to_string(), id);
+        self.names.push(name.into());
         Ok(id)
     }
 
     /// The id of `name`, if it has been seen.
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.ids.get(name).or_else(|| self.ids.get(&canonical(name))).copied()
+        self.ids.get(&*canonical(name)).copied()
     }
 
     /// The names, by id.
@@ -80,10 +82,10 @@ impl Names {
     pub fn alike(&self) -> Option<String> {
         let likeness = |name: &str| -> String {
             let name = name.strip_suffix(".0").unwrap_or(name);
-            let kept = name.trim_end_matches('.').nfkc().filter(|c| !c.is_whitespace());
-            kept.flat_map(char::to_lowercase).collect()
+            folded(name.trim_end_matches('.'), &[])
         };
-        let (mut seen, mut names) = (HashMap::default(), self.names.iter());
+        let mut seen = HashMap::with_capacity(self.names.len());
+        let mut names = self.names.iter();
         let (one, other) =
             names.find_map(|name| Some((seen.insert(likeness(name), name)?, name)))?;
         Some(format!("{} and {} are two arms", quoted(one), quoted(other)))
@@ -140,14 +142,27 @@ fn packed(text: &[u8]) -> Option<Packed> {
     Some((start, end << 8 | text.len() as u64))
 }
 
-pub(crate) fn canonical(name: &str) -> String {
-    name.trim().nfc().map(|c| if c == '\u{a0}' { ' ' } else { c }).collect()
+/// The one spelling of all names that look the same.
+pub(crate) fn canonical(name: &str) -> Cow<'_, str> {
+    match name.trim() {
+        name if name.is_ascii() => name.into(),
+        name => name.nfc().map(|c| if c == '\u{a0}' { ' ' } else { c }).collect(),
+    }
 }
 
 /// What is left of a column's name without case, spaces, hyphens and underscores.
 pub(crate) fn column_key(name: &str) -> String {
-    let kept = name.nfkc().filter(|&c| !c.is_whitespace() && c != '_' && c != '-');
-    kept.flat_map(char::to_lowercase).collect()
+    folded(name, &['_', '-'])
+}
+
+/// A name in lower case, without spaces and the `ignored` marks.
+fn folded(name: &str, ignored: &[char]) -> String {
+    let mut folded = match name.is_ascii() {
+        true => name.to_ascii_lowercase(),
+        false => name.nfkc().flat_map(char::to_lowercase).collect(),
+    };
+    folded.retain(|c| !c.is_whitespace() && !ignored.contains(&c));
+    folded
 }
 
 #[cfg(test)]

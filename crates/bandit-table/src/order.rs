@@ -1,7 +1,7 @@
 //! Puts rows in the order of time, so that nothing learns from the future.
 
+use crate::batch::Batch;
 use crate::limits::{SORTED_ROWS, TABLE_NUMBERS};
-use crate::source::Record;
 use crate::{Column, DateOrder, Result, Role, Row, Table, quoted};
 
 /// How a column's values run from row to row. Equal neighbours are allowed in each.
@@ -24,8 +24,8 @@ pub(crate) enum Ordering {
         clock: Clock,
         latest: i128,
     },
-    /// The rows still to come, each with its part, the last first.
-    Sorted(Vec<(i128, usize, Record)>),
+    /// The rows still to come, the last first: each one's time, its part and its place in the batch.
+    Sorted(Vec<(i128, usize, usize)>),
 }
 
 #[derive(Clone, Copy)]
@@ -64,13 +64,14 @@ impl Table {
             self.ordering = Ordering::Checked { clock, latest: i128::MIN };
             return Ok(());
         }
-        let mut rows = Vec::new();
+        let (mut rows, mut all) = (Vec::new(), Batch::default());
         while self.advance()? {
             let (row, count) = (self.row(), rows.len() as u64 + 1);
             let size =
-                SORTED_ROWS.check(count).and(TABLE_NUMBERS.check(count * row.record.len() as u64));
+                SORTED_ROWS.check(count).and(TABLE_NUMBERS.check(count * row.cells.len() as u64));
             size.map_err(|error| row.place(error))?;
-            rows.push((clock.read(&row)?, self.current, self.record.clone()));
+            rows.push((clock.read(&row)?, self.current, all.len()));
+            all.push(row.cells);
         }
         if !rows.is_sorted_by_key(|row| row.0) {
             self.note(format_args!(
@@ -83,6 +84,7 @@ impl Table {
             rows.reverse();
         }
         rows.sort_by_key(|row| std::cmp::Reverse(row.0));
+        (self.part.next, self.part.batch) = (all.len(), all);
         self.ordering = Ordering::Sorted(rows);
         Ok(())
     }
@@ -91,7 +93,7 @@ impl Table {
         match &mut self.ordering {
             Ordering::AsGiven => self.advance(),
             Ordering::Sorted(rows) => {
-                Ok(rows.pop().map(|row| (_, self.current, self.record) = row).is_some())
+                Ok(rows.pop().map(|row| (_, self.current, self.place) = row).is_some())
             }
             &mut Ordering::Checked { clock, latest } => {
                 let has_row = self.advance()?;

@@ -6,10 +6,11 @@ use bandit_core::support::check::MAX_PULLS;
 use bandit_core::support::spreadsheet::unescape;
 use jiff::Timestamp;
 
+use crate::batch::Cells;
 use crate::cell::missing::Markers;
 use crate::cell::{number, time};
 use crate::part::{Dialect, Slot};
-use crate::source::{Record, Typed};
+use crate::source::Typed;
 use crate::{DateOrder, Decimal, Error, ErrorKind, Result, quoted};
 
 pub(crate) const NOT_UTF_8: &str =
@@ -37,13 +38,13 @@ pub(crate) struct Heading {
 pub struct Row<'a> {
     pub(crate) heading: &'a Heading,
     pub(crate) dialect: &'a Dialect,
-    pub(crate) record: &'a Record,
+    pub(crate) cells: Cells<'a>,
 }
 
 impl<'a> Row<'a> {
     /// The line of a text on which the row begins, or its number in another source, from 1.
     pub fn line(&self) -> u64 {
-        self.record.line
+        self.cells.line
     }
 
     /// The name of the file or source that the row is from.
@@ -54,16 +55,28 @@ impl<'a> Row<'a> {
     /// Whether the cell is empty, null, or a marker such as `NA`, in a column where that is not 0.
     #[inline(always)]
     pub fn is_missing(&self, column: Column) -> bool {
-        self.is_marker(self.bytes(column))
+        self.is_marker(column, self.bytes(column))
             && self.typed(column).is_none()
             && !self.heading.missing_as_zero.contains(&column)
+    }
+
+    /// Whether the cell is a marker that could also be a real name, as `NA` and `None` could, and
+    /// the user has not said which texts mark missing values.
+    #[inline]
+    pub fn may_be_name(&self, column: Column) -> bool {
+        let cell = self.bytes(column);
+        matches!(cell, b"NA" | b"None")
+            && self.heading.markers.are_usual
+            && self.is_marker(column, cell)
     }
 
     /// The cell's bytes, for telling equal cells from others, or `None` if it is missing.
     #[inline(always)]
     pub fn key(&self, column: Column) -> Option<Cow<'a, [u8]>> {
         match self.bytes(column) {
-            cell if self.is_marker(cell) => Some(self.typed(column)?.text()?.into_bytes().into()),
+            cell if self.is_marker(column, cell) => {
+                Some(self.typed(column)?.text()?.into_bytes().into())
+            }
             cell => Some(cell.into()),
         }
     }
@@ -75,7 +88,7 @@ impl<'a> Row<'a> {
     #[inline]
     pub fn text(&self, column: Column) -> Result<Cow<'a, str>> {
         let text = self.written(column)?;
-        if text.is_empty() || self.is_marker(text.as_bytes()) {
+        if text.is_empty() || self.is_marker(column, text.as_bytes()) {
             return Err(self.missing(column, false));
         }
         Ok(text)
@@ -91,7 +104,8 @@ impl<'a> Row<'a> {
             return Ok(text.into());
         }
         let text = str::from_utf8(self.bytes(column)).map_err(|_| self.error_in(column, NOT_UTF_8));
-        let text = text?.trim();
+        // ASCII spaces are gone already.
+        let text = text.map(|text| if text.is_ascii() { text } else { text.trim() })?;
         Ok(if self.dialect.guards_formulas { unescape(text) } else { text }.into())
     }
 
@@ -187,6 +201,10 @@ impl<'a> Row<'a> {
         column: Column,
         order: Option<DateOrder>,
     ) -> Result<Timestamp> {
+        let cell = self.bytes(column);
+        if let Some(time) = time::iso(cell).filter(|_| !self.is_marker(column, cell)) {
+            return Ok(time);
+        }
         let from_number = |number| match self.slot(column).has_day_numbers {
             true if time::is_recent_day_number(number) => time::from_day_number(number),
             _ => time::from_number(number),
@@ -194,7 +212,7 @@ impl<'a> Row<'a> {
         let number = match self.typed(column) {
             Some(Typed::Time(time)) => return Ok(time),
             Some(_) => Some(self.number(column)?),
-            None => number::plain(self.bytes(column), Some(Decimal::Point)),
+            None => number::plain(cell, Some(Decimal::Point)),
         };
         if let Some(time) = number.and_then(from_number) {
             return Ok(time);
@@ -210,7 +228,7 @@ impl<'a> Row<'a> {
     #[inline(always)]
     pub(crate) fn bytes(&self, column: Column) -> &'a [u8] {
         let place = self.slot(column).place;
-        match self.record.bytes(place) {
+        match self.cells.bytes(place) {
             Some(cell) => cell,
             None if place == Slot::FILE_NAME => self.dialect.short_name.as_bytes(),
             None => b"",
@@ -219,7 +237,7 @@ impl<'a> Row<'a> {
 
     #[inline(always)]
     pub(crate) fn typed(&self, column: Column) -> Option<Typed> {
-        self.record.typed(self.slot(column).place)
+        self.cells.typed(self.slot(column).place)
     }
 
     #[inline(always)]
@@ -228,8 +246,8 @@ impl<'a> Row<'a> {
     }
 
     #[inline(always)]
-    fn is_marker(&self, cell: &[u8]) -> bool {
-        self.heading.markers.include(cell) && (cell.is_empty() || !self.dialect.is_literal)
+    fn is_marker(&self, column: Column, cell: &[u8]) -> bool {
+        self.heading.markers.include(cell) && (cell.is_empty() || !self.slot(column).is_literal)
     }
 
     #[inline(always)]
@@ -249,7 +267,7 @@ impl<'a> Row<'a> {
             Some(Typed::Boolean(truth)) => return Ok(truth.into()),
             _ => {}
         }
-        if self.is_marker(cell) && self.typed(column).is_none() {
+        if self.is_marker(column, cell) && self.typed(column).is_none() {
             let is_zero = self.heading.missing_as_zero.contains(&column);
             return if is_zero { Ok(0.0) } else { Err(self.missing(column, true)) };
         }
@@ -300,6 +318,7 @@ impl<'a> Row<'a> {
 
 impl fmt::Debug for Row<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.record.fmt(f)
+        let cell = |place| self.written(Column(place)).unwrap_or_default();
+        f.debug_list().entries((0..self.heading.names.len()).map(cell)).finish()
     }
 }

@@ -31,7 +31,7 @@ impl Filter {
         if !self.uses(column) {
             self.0.push(OnColumn { column, included: Vec::new(), excluded: Vec::new() });
         }
-        let text = canonical(&condition.value);
+        let text = canonical(&condition.value).into_owned();
         // Long numbers are ids, which a float would round together, and so are those such as 007.
         let is_id = text.len() > 15 || matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
         let number = number::parse(&text, Some(Decimal::Point)).ok().filter(|_| !is_id);
@@ -102,7 +102,8 @@ impl Incomplete {
     pub(crate) fn add(&mut self, row: &Row<'_>) {
         self.rows += 1;
         if let Some(arm) = self.arm {
-            *self.by_arm.entry(canonical(&row.text(arm).unwrap_or_default())).or_default() += 1;
+            let name = row.written(arm).unwrap_or_default();
+            *self.by_arm.entry(canonical(&name).into()).or_default() += 1;
         }
     }
 

@@ -108,7 +108,7 @@ impl Series {
         }
         series.check_columns(table, pick)?;
         table.require(&series.columns, None);
-        table.leave_out_totals(None, &series.columns)?;
+        table.watch_totals(None, &series.columns, true)?;
         if only.is_empty() {
             series.check_no_counter(table, pick)?;
         }

@@ -9,7 +9,6 @@ pub(crate) mod vowpal;
 pub(crate) mod workbook;
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
 
 use csv::ByteRecord;
 use jiff::Timestamp;
@@ -111,34 +110,24 @@ impl Record {
         self.text.len()
     }
 
-    /// About how many bytes it takes.
-    pub(crate) fn size(&self) -> usize {
-        128 + self.text.as_slice().len() + 8 * self.len() + size_of_val(&self.typed[..])
-    }
-
     /// A cell's text without the spaces round it.
-    #[inline(always)]
-    pub(crate) fn bytes(&self, place: usize) -> Option<&[u8]> {
-        self.text.get(place).map(|cell| match cell {
-            cell if cell.first() > Some(&b' ') && cell.last() > Some(&b' ') => cell,
-            cell => cell.trim_ascii(),
-        })
+    fn bytes(&self, place: usize) -> &[u8] {
+        self.text.get(place).unwrap_or_default().trim_ascii()
     }
 
-    #[inline(always)]
-    pub(crate) fn typed(&self, place: usize) -> Option<Typed> {
+    fn typed(&self, place: usize) -> Option<Typed> {
         *self.typed.get(place)?
     }
 
     pub(crate) fn is_filled(&self, place: usize) -> bool {
-        self.bytes(place).is_some_and(|cell| !cell.is_empty()) || self.typed(place).is_some()
+        !self.bytes(place).is_empty() || self.typed(place).is_some()
     }
 
     /// Any cell as text, for guesses about the layout.
     pub(crate) fn shown(&self, place: usize) -> Cow<'_, str> {
         match self.typed(place).and_then(Typed::text) {
             Some(text) => text.into(),
-            None => String::from_utf8_lossy(self.bytes(place).unwrap_or_default()),
+            None => String::from_utf8_lossy(self.bytes(place)),
         }
     }
 }
@@ -178,49 +167,7 @@ pub(crate) trait Rows: Send {
     }
 }
 
-/// A stream whose first records can be looked at before they are read.
-pub(crate) struct Ahead<R: ?Sized> {
-    pub(crate) records: VecDeque<Record>,
-    /// A fault ends the look ahead, and is reported when reading reaches it.
-    pub(crate) fault: Option<Error>,
-    /// Whether `records` reach the end.
-    pub(crate) is_whole: bool,
-    pub(crate) rest: Box<R>,
-}
-
-impl<R: Rows + ?Sized> Ahead<R> {
-    pub(crate) fn new(rest: Box<R>) -> Self {
-        Self { records: VecDeque::new(), fault: None, is_whole: false, rest }
-    }
-
-    /// Looks at up to `most` of the records that are `wanted`, or at fewer if they are large.
-    pub(crate) fn look(&mut self, most: usize, wanted: impl Fn(&Record) -> bool) {
-        const ENOUGH_BYTES: usize = 4 << 20;
-        const LEAST_ROWS: usize = 12;
-        let (mut record, mut bytes) = (Record::default(), 0);
-        while self.records.len() < most && (bytes < ENOUGH_BYTES || self.records.len() < LEAST_ROWS)
-        {
-            match self.rest.read(&mut record) {
-                Ok(true) if wanted(&record) => {
-                    bytes += record.size();
-                    self.records.push_back(record.clone());
-                }
-                Ok(true) => {}
-                Ok(false) => return self.is_whole = true,
-                Err(fault) => return self.fault = Some(fault),
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn read(&mut self, record: &mut Record) -> Result<bool> {
-        if self.records.is_empty() && self.fault.is_none() && !self.is_whole {
-            return self.rest.read(record);
-        }
-        match self.records.pop_front() {
-            Some(next) => *record = next,
-            None => return self.fault.clone().map_or(Ok(false), Err),
-        }
-        Ok(true)
-    }
+/// Whether these first rows are enough to guess from: 5,000, or fewer if they are large.
+pub(crate) fn is_sample_full(rows: usize, bytes: usize) -> bool {
+    rows >= 5000 || (rows >= 12 && bytes >= 4 << 20)
 }

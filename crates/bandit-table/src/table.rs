@@ -13,10 +13,9 @@ use crate::cell::missing::Markers;
 use crate::input::{Origin, Watcher};
 use crate::names::column_key;
 use crate::order::Ordering;
-use crate::part::{Dialect, Part, Settings, Slot};
+use crate::part::{Dialect, Part, Rest, Settings, Slot};
 use crate::row::Heading;
 use crate::selection::{Filter, Incomplete};
-use crate::source::Record;
 use crate::totals::{Measures, Tally};
 use crate::{
     Column, Error, ErrorKind, Input, Progress, Result, Row, Totals, listed_briefly, quoted, text,
@@ -33,8 +32,9 @@ pub struct Table {
     /// One for each part, and the place among them of the current row's.
     pub(crate) dialects: Vec<Dialect>,
     pub(crate) current: usize,
-    pub(crate) record: Record,
-    part: Part,
+    pub(crate) part: Part,
+    /// The place of the current row in the part's batch.
+    pub(crate) place: usize,
     later: VecDeque<Later>,
     settings: Settings,
     filter: Filter,
@@ -46,7 +46,9 @@ pub struct Table {
     pub(crate) ordering: Ordering,
     /// The names of each column that a later line of JSON may bring.
     late_columns: Vec<(Column, Vec<String>)>,
-    watch: Watch,
+    watcher: Option<Watcher>,
+    /// Up to the start of the current part.
+    progress: Progress,
     rows_kept: u64,
     is_finished: bool,
     notes: Vec<Error>,
@@ -57,15 +59,6 @@ enum Later {
     Open(Part),
     Closed(Origin),
 }
-
-struct Watch {
-    watcher: Option<Watcher>,
-    /// Up to the start of the current part.
-    progress: Progress,
-    bytes_until_call: isize,
-}
-
-const BYTES_BETWEEN_CALLS: isize = 1 << 20;
 
 impl Table {
     pub(crate) fn open(input: Input, expected: &[&str]) -> Result<Self> {
@@ -109,7 +102,7 @@ impl Table {
             },
             dialects,
             current: 0,
-            record: Record::default(),
+            place: 0,
             part,
             later,
             settings,
@@ -120,11 +113,8 @@ impl Table {
             tally: None,
             ordering: Ordering::AsGiven,
             late_columns: Vec::new(),
-            watch: Watch {
-                watcher,
-                progress: Progress { done: 0, total },
-                bytes_until_call: BYTES_BETWEEN_CALLS,
-            },
+            watcher,
+            progress: Progress { done: 0, total },
             rows_kept: 0,
             is_finished: false,
             notes: Vec::new(),
@@ -200,10 +190,10 @@ impl Table {
     pub fn column(&self, name: &str, flag: &str) -> Result<Column> {
         self.find(name)?.ok_or_else(|| {
             // A fault in the first rows may be what hides the column.
-            if let Some(fault) =
-                self.part.rows.fault.clone().filter(|_| self.first_rows().len() < 2)
+            if let Rest::Fault(fault) = &self.part.rest
+                && self.first_rows().len() < 2
             {
-                return self.dialects[0].locate(fault);
+                return self.dialects[0].locate(fault.clone());
             }
             let (noun, found) = (self.dialects[0].terms.column, listed_briefly(self.names()));
             let name = quoted(name);
@@ -225,10 +215,10 @@ impl Table {
         for name in names.iter().rev() {
             found = self.find(name)?.or(found);
         }
-        if found.is_none() && !self.part.rows.is_whole {
-            let Some(place) = self.part.rows.rest.add_late_column(names) else { return Ok(None) };
+        if found.is_none() && matches!(self.part.rest, Rest::Unread(_)) {
+            let Some(slot) = self.part.add_late_column(names) else { return Ok(None) };
             let column = self.add_column(names[0], Slot::ABSENT);
-            self.dialects[0].columns[column.0] = Slot::in_json(place);
+            self.dialects[0].columns[column.0] = slot;
             found = Some(column);
         }
         self.late_columns
@@ -278,11 +268,20 @@ impl Table {
     ///
     /// # Errors
     /// Here for a short file, and else at its end: if a row is called a total or an average and is
-    /// no such sum, or the first or last row is the sum of the others and is not called so.
+    /// no such sum, or the first or last row is the sum of the others and has a name unlike theirs.
     pub fn leave_out_totals(&mut self, name: Option<Column>, figures: &[Column]) -> Result<()> {
+        self.watch_totals(name, figures, false)
+    }
+
+    pub(crate) fn watch_totals(
+        &mut self,
+        name: Option<Column>,
+        figures: &[Column],
+        has_rounds: bool,
+    ) -> Result<()> {
         let choice = self.settings.format.totals;
         if choice != Some(Totals::Keep) && !figures.is_empty() {
-            self.measures = Some(Measures { name, figures: figures.into(), choice });
+            self.measures = Some(Measures { name, figures: figures.into(), choice, has_rounds });
         }
         self.start_tally()
     }
@@ -338,30 +337,32 @@ impl Table {
 
     /// The sample, whatever the conditions.
     pub(crate) fn first_rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
-        self.part.rows.records.iter().map(|record| Row { record, ..self.row() })
+        (self.part.next..self.part.batch.len()).map(|place| self.row_at(place))
     }
 
     #[inline(always)]
     pub(crate) fn row(&self) -> Row<'_> {
-        Row { heading: &self.heading, dialect: &self.dialects[self.current], record: &self.record }
+        self.row_at(self.place)
+    }
+
+    #[inline(always)]
+    fn row_at(&self, place: usize) -> Row<'_> {
+        let (heading, dialect) = (&self.heading, &self.dialects[self.current]);
+        Row { heading, dialect, cells: self.part.batch.row(place) }
     }
 
     /// Moves to the next row that is wanted, in the order of the files.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn advance(&mut self) -> Result<bool> {
         loop {
-            match self.part.rows.read(&mut self.record) {
-                Ok(true) => {}
-                Ok(false) if self.next_part()? => continue,
-                Ok(false) => return Ok(false),
-                Err(error) => return Err(self.dialects[self.current].locate(error)),
+            while self.part.next == self.part.batch.len() {
+                if !self.next_batch()? {
+                    return Ok(false);
+                }
             }
-            self.watch.bytes_until_call -= (self.record.text.as_slice().len() + 16) as isize;
-            if self.watch.bytes_until_call < 0 {
-                self.call_watcher()?;
-            }
+            (self.place, self.part.next) = (self.part.next, self.part.next + 1);
             let (heading, dialect) = (&self.heading, &self.dialects[self.current]);
-            let row = Row { heading, dialect, record: &self.record };
+            let row = Row { heading, dialect, cells: self.part.batch.row(self.place) };
             let is_total =
                 self.tally.as_mut().is_some_and(|tally| tally.holds_back(&row, &self.filter));
             if is_total || !self.filter.keeps(&row) {
@@ -381,19 +382,22 @@ impl Table {
         }
     }
 
+    /// Moves on to the next batch of this part or the next, and says whether there was one.
     #[cold]
-    fn call_watcher(&mut self) -> Result<()> {
-        let Watch { watcher, progress, bytes_until_call } = &mut self.watch;
-        *bytes_until_call = BYTES_BETWEEN_CALLS;
-        let progress = Progress { done: progress.done + self.part.read.get(), ..*progress };
-        if watcher.as_mut().is_some_and(|watcher| watcher(progress).is_break()) {
+    fn next_batch(&mut self) -> Result<bool> {
+        let has_batch = self.part.next_batch();
+        if !has_batch.map_err(|e| self.dialects[self.current].locate(e))? && !self.next_part()? {
+            return Ok(false);
+        }
+        let progress =
+            Progress { done: self.progress.done + self.part.read.get(), ..self.progress };
+        if self.watcher.as_mut().is_some_and(|watcher| watcher(progress).is_break()) {
             return Err(self.error("reading was cancelled").of_kind(ErrorKind::Cancelled));
         }
-        Ok(())
+        Ok(true)
     }
 
     /// Ends the current part, and says whether another follows.
-    #[cold]
     fn next_part(&mut self) -> Result<bool> {
         if self.is_finished {
             return Ok(false);
@@ -406,7 +410,7 @@ impl Table {
             self.is_finished = true;
             return self.finish().map(|()| false);
         };
-        self.watch.progress.done += self.part.read.get();
+        self.progress.done += self.part.read.get();
         self.current += 1;
         self.part = match next {
             Later::Open(part) => part,
@@ -422,8 +426,8 @@ impl Table {
         for (column, names) in &self.late_columns {
             let slot = &mut self.dialects[self.current].columns[column.0];
             let names: Vec<&str> = names.iter().map(String::as_str).collect();
-            if slot.place == Slot::ABSENT && !self.part.rows.is_whole {
-                *slot = self.part.rows.rest.add_late_column(&names).map_or(*slot, Slot::in_json);
+            if slot.place == Slot::ABSENT {
+                *slot = self.part.add_late_column(&names).unwrap_or(*slot);
             }
         }
         self.start_tally().map(|()| true)
@@ -444,11 +448,13 @@ impl Table {
 
     /// Starts to look for totals in the current part. A short one is rid of them at once.
     fn start_tally(&mut self) -> Result<()> {
-        let Some(measures) = self.measures.clone().filter(|_| !self.row().dialect.is_literal)
+        let Some(measures) =
+            self.measures.clone().filter(|_| !self.dialects[self.current].is_literal)
         else {
             return Ok(());
         };
-        let (rows, is_whole): (Vec<_>, _) = (self.first_rows().collect(), self.part.rows.is_whole);
+        let rows: Vec<_> = self.first_rows().collect();
+        let is_whole = matches!(self.part.rest, Rest::Nothing);
         let mut tally = Tally::new(measures, &rows, is_whole, &self.filter);
         if !is_whole {
             self.tally = Some(tally);
@@ -457,13 +463,13 @@ impl Table {
         let held = rows.iter().filter(|row| tally.holds_back(row, &self.filter));
         let mut lines: HashSet<_> = held.map(Row::line).collect();
         lines.extend(tally.finish(self.filter.is_empty(), true, &mut self.notes)?);
-        self.part.rows.records.retain(|record| !lines.contains(&record.line));
+        self.part.batch.retain_lines(|line| !lines.contains(&line));
         Ok(())
     }
 
     fn collect_notes(&mut self) {
         let dialect = &self.dialects[self.current];
-        self.notes.extend(self.part.rows.rest.take_notes().into_iter().map(|n| dialect.locate(n)));
+        self.notes.extend(self.part.notes.drain(..).map(|note| dialect.locate(note)));
     }
 
     fn add_column(&mut self, name: &str, place: usize) -> Column {

@@ -3,7 +3,7 @@
 //! A row is left out when it is called a total and its figures are the sums of other rows: of all
 //! of them, of the run above or below it, or of those that share a value in some column. A row that
 //! is called a total and is no such sum is an error. So is a first or last row that is the sum of
-//! all the others under a name that says nothing.
+//! all the others under a name unlike theirs.
 
 mod label;
 
@@ -26,6 +26,8 @@ pub(crate) struct Measures {
     pub(crate) name: Option<Column>,
     pub(crate) figures: Vec<Column>,
     pub(crate) choice: Option<Totals>,
+    /// Whether each row is a round, and so has no name that could tell it from a total.
+    pub(crate) has_rounds: bool,
 }
 
 #[derive(Clone)]
@@ -51,8 +53,8 @@ pub(crate) struct Tally {
     /// Where to look for a label, and the weakest that counts.
     label_columns: Vec<Column>,
     least_label: Label,
-    /// The names that come more than once in the first rows.
-    recurring: HashSet<Vec<u8>>,
+    /// How often each name comes in the first rows.
+    names: HashMap<Vec<u8>, u64>,
     /// The sums of the runs of data between summaries.
     runs: Vec<Sum>,
     groups: HashMap<(Column, Vec<u8>), Sum>,
@@ -71,7 +73,7 @@ pub(crate) struct Tally {
 #[derive(Clone)]
 struct End {
     place: Error,
-    has_recurring_name: bool,
+    is_named_as_data: bool,
     is_unnamed: bool,
 }
 
@@ -91,23 +93,26 @@ impl Tally {
         let mut others: Vec<_> = others.take(MOST_LABEL_COLUMNS).chain(measures.name).collect();
         others.sort();
         others.dedup();
-        let labels_in = |column| sample.iter().map(move |row| Label::of(row.bytes(column)));
         // A column that labels every row names a metric. One that the user picks from needs no guess.
-        let may_label = |&column: &Column| {
-            !filter.uses(column)
-                && (sample.len() < 2 || labels_in(column).any(|l| l == Label::None))
-        };
-        let is_main = |&column: &Column| column.0 == 0 || Some(column) == measures.name;
-        let has_labels = |&column: &Column| labels_in(column).any(|label| label != Label::None);
-        let candidates = || others.iter().copied().filter(may_label);
+        let (mut main, mut labelling) = (Vec::new(), Vec::new());
+        for &column in others.iter().filter(|&&column| !filter.uses(column)) {
+            let labels = sample.iter().filter(|row| Label::of(row.bytes(column)) != Label::None);
+            let labels = labels.count();
+            if labels < sample.len().max(2) {
+                main.extend((column.0 == 0 || Some(column) == measures.name).then_some(column));
+                labelling.extend((labels > 0).then_some(column));
+            }
+        }
 
-        let mut seen = HashSet::default();
-        let names = sample.iter().filter_map(|row| row.key(measures.name?)).map(Vec::from);
+        let mut names = HashMap::default();
+        for name in sample.iter().filter_map(|row| row.key(measures.name?)) {
+            *names.entry(name.into_owned()).or_default() += 1;
+        }
         let empty = Sum { figures: vec![0.0; measures.figures.len()], rows: 0 };
         let mut tally = Self {
-            label_columns: candidates().filter(|c| is_main(c) || has_labels(c)).collect(),
+            label_columns: [&main[..], &labelling].concat(),
             least_label: Label::Hint,
-            recurring: names.filter(|name| !seen.insert(name.clone())).collect(),
+            names,
             runs: vec![empty.clone()],
             groups: HashMap::default(),
             labelled: Vec::new(),
@@ -119,8 +124,7 @@ impl Tally {
             sum_of_figures: 0.0,
             measures: measures.clone(),
         };
-        let main: Vec<_> = candidates().filter(is_main).collect();
-        if !candidates().any(|column| has_labels(&column)) {
+        if labelling.is_empty() {
             (tally.label_columns, tally.least_label) = (main, Label::Summary);
             return tally;
         }
@@ -211,7 +215,7 @@ impl Tally {
             let is_sum = (3..=MOST_SUMMED_ROWS).contains(&self.rows)
                 && figures.iter().any(|&figure| figure != 0.0)
                 && figures.iter().zip(&all.figures).all(is_half);
-            let Some(end) = end.as_ref().filter(|end| is_sum && !end.has_recurring_name) else {
+            let Some(end) = end.as_ref().filter(|end| is_sum && !end.is_named_as_data) else {
                 continue;
             };
             let could_be_chance = self.could_be_chance(figures, end);
@@ -232,16 +236,11 @@ impl Tally {
         Ok(None)
     }
 
-    /// Small whole numbers add up by chance, and so do a few rows that are multiples of each other.
+    /// A single trial or a share often equals the sum of the others, and so does one of a few rounds.
     fn could_be_chance(&self, figures: &[f64], end: &End) -> bool {
-        const FEW_ROWS: u64 = 6;
-        let (first, last) = (&self.first, &self.last);
-        let is_multiple = first.iter().zip(last).all(|(a, b)| a * last[0] == b * first[0]);
-        let is_small = figures.iter().all(|figure| figure.fract() == 0.0 && figure.abs() < 3.0);
-        is_small
-            || (self.rows < FEW_ROWS
-                && !end.is_unnamed
-                && (is_multiple || self.measures.name.is_none()))
+        const FEW_ROUNDS: u64 = 6;
+        figures.iter().all(|figure| figure.abs() <= 1.0)
+            || (self.measures.has_rounds && self.rows < FEW_ROUNDS && !end.is_unnamed)
     }
 
     #[inline(always)]
@@ -256,7 +255,7 @@ impl Tally {
     #[cold]
     fn is_arm(&self, cell: &[u8]) -> bool {
         let is_total = cell.to_ascii_lowercase().windows(5).any(|word| word == b"total");
-        self.measures.figures.len() == 1 && self.recurring.contains(cell) && !is_total
+        self.measures.figures.len() == 1 && self.names.get(cell) > Some(&1) && !is_total
     }
 
     #[cold]
@@ -281,13 +280,23 @@ impl Tally {
 
     fn end(&self, row: &Row<'_>) -> End {
         let label = self.measures.name.or(self.label_columns.first().copied());
+        let name = label.and_then(|column| row.key(column));
         End {
             place: row.error(""),
-            has_recurring_name: label
-                .and_then(|c| row.key(c))
-                .is_some_and(|n| self.recurring.contains(&*n)),
-            is_unnamed: label.is_some_and(|column| row.key(column).is_none()),
+            is_named_as_data: name.as_ref().is_some_and(|name| self.names_data(name))
+                || label.is_some_and(|column| row.is_number(column) || row.is_date(column)),
+            is_unnamed: label.is_some() && name.is_none(),
         }
+    }
+
+    /// Whether no total would have this name: it comes again, is a control's, or is next to another
+    /// in a sequence, as `C` is to `B` and `v3` to `v2`.
+    fn names_data(&self, name: &[u8]) -> bool {
+        let Some((&last, stem)) = name.split_last() else { return false };
+        let is_name = |last: u8| self.names.contains_key(&[stem, &[last]].concat());
+        self.names.get(name) > Some(&1)
+            || name.to_ascii_lowercase().starts_with(b"control")
+            || (last.is_ascii_alphanumeric() && (is_name(last - 1) || is_name(last + 1)))
     }
 
     fn all(&self) -> Sum {

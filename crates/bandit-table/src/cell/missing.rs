@@ -12,6 +12,7 @@ pub(crate) struct Markers {
     starts: [bool; 256],
     /// Whether a marker, such as -999, could be taken for a number.
     pub(crate) has_numbers: bool,
+    pub(crate) are_usual: bool,
 }
 
 impl Markers {
@@ -21,7 +22,8 @@ impl Markers {
         for first in texts.iter().filter_map(|text| text.bytes().next()) {
             starts[usize::from(first)] = true;
         }
-        Self { has_numbers: texts.iter().any(|text| super::number::is_number(text)), texts, starts }
+        let has_numbers = texts.iter().any(|text| super::number::is_number(text));
+        Self { texts, starts, has_numbers, are_usual: given.is_none() }
     }
 
     /// Whether the cell is empty or a marker.

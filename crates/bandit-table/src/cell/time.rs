@@ -12,7 +12,8 @@ const ORDERS: [DateOrder; 3] = [DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd];
 
 /// Whether `text` is written as a date, even an ambiguous one. A bare number is not.
 pub(crate) fn is_date(text: &str) -> bool {
-    super::number::finite(text.as_bytes()).is_none()
+    text.bytes().any(|byte| byte.is_ascii_digit())
+        && super::number::finite(text.as_bytes()).is_none()
         && ORDERS.into_iter().any(|order| read(text, order, false).is_some())
 }
 
@@ -32,8 +33,8 @@ pub(crate) fn proven_order<'a>(cells: impl Iterator<Item = &'a str>) -> Option<D
 /// The instant in `text`. Only a date such as 01/02/2024 needs the `order`.
 pub(crate) fn parse(text: &str, order: Option<DateOrder>) -> Result<Timestamp> {
     let unknown = || Error::new(format_args!("{} is not a date or a time", quoted(text)));
-    if order.is_some() || iso_date(text.as_bytes()).is_some() {
-        return read(text, order.unwrap_or(DateOrder::Ymd), true).ok_or_else(unknown);
+    if let Some(order) = order {
+        return read(text, order, true).ok_or_else(unknown);
     }
     let mut readings = ORDERS.into_iter().filter_map(|order| read(text, order, false));
     let first = readings.next().ok_or_else(unknown)?;
@@ -85,18 +86,25 @@ fn epoch_seconds(number: f64) -> f64 {
     number / units.unwrap_or(1e9)
 }
 
+/// The instant in a cell that starts with a date such as 2024-03-25, as programs write most times.
+#[inline]
+pub(crate) fn iso(text: &[u8]) -> Option<Timestamp> {
+    at_clock(iso_date(text)?, text[10..].strip_prefix(b"T").unwrap_or(&text[10..]))
+}
+
 /// Unless the order `is_settled`, forms that nobody writes in that order are refused.
 fn read(text: &str, order: DateOrder, is_settled: bool) -> Option<Timestamp> {
     let text = text.as_bytes();
-    let (date, clock) = match iso_date(text) {
-        Some(date) => (date, text[10..].strip_prefix(b"T").unwrap_or(&text[10..])),
-        None => {
-            let hour_end = text.iter().position(|&byte| byte == b':');
-            let hour = |end: usize| text[..end].iter().rposition(|byte| !byte.is_ascii_digit());
-            let start = hour_end.map_or(Some(text.len()), |end| Some(hour(end)? + 1))?;
-            (written_date(&text[..start], order, is_settled)?, &text[start..])
-        }
-    };
+    if iso_date(text).is_some() {
+        return iso(text);
+    }
+    let hour_end = text.iter().position(|&byte| byte == b':');
+    let hour = |end: usize| text[..end].iter().rposition(|byte| !byte.is_ascii_digit());
+    let start = hour_end.map_or(Some(text.len()), |end| Some(hour(end)? + 1))?;
+    at_clock(written_date(&text[..start], order, is_settled)?, &text[start..])
+}
+
+fn at_clock(date: Date, clock: &[u8]) -> Option<Timestamp> {
     let (time, offset) = match clock.trim_ascii_start() {
         [] => (Time::midnight(), Offset::UTC),
         clock => time_of_day(clock)?,

@@ -22,8 +22,8 @@ pub(crate) struct Delimited {
 }
 
 impl Delimited {
-    /// The rows of `text`, its delimiter, and the number of lines to skip if that is settled.
-    pub(crate) fn new(text: Text, format: &Format) -> (Self, u8, Option<u64>) {
+    /// The rows of `text`, its delimiter, and the number of lines to skip.
+    pub(crate) fn new(text: Text, format: &Format) -> (Self, u8, u64) {
         let hint = match text.head() {
             [b's', b'e', b'p', b'=', mark, b'\n', ..] => char::from(*mark).to_string().parse().ok(),
             _ => None,
@@ -40,7 +40,7 @@ impl Delimited {
             ends_read: 0,
         };
         let csv = splitter(delimiter).buffer_capacity(64 << 10).from_reader(feed);
-        (Self { csv, delimiter }, delimiter, Some(skip).filter(|&lines| lines > 0))
+        (Self { csv, delimiter }, delimiter, skip)
     }
 
     /// The row being read as the file has it, and the number of empty lines before it.

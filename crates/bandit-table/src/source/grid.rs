@@ -1,15 +1,19 @@
 //! Finds the table in a grid of cells: below titles, above footers, and between rules.
 
+use std::collections::VecDeque;
+
 use foldhash::HashSet;
 
 use super::layout::{Layout, Sampled};
-use super::{Ahead, Record, Rows};
+use super::{Record, Rows, is_sample_full};
 use crate::cell::{number, time};
-use crate::error::Terms;
+use crate::part::Dialect;
 use crate::{Error, Format, Result, limits};
 
 pub(crate) struct Grid<R> {
-    cells: Ahead<R>,
+    /// The rows that were read to work out the layout, and any fault that came after them.
+    first: VecDeque<Result<Record>>,
+    rest: R,
     width: usize,
     /// The header's text, to know it again where files were joined.
     header: Option<Vec<u8>>,
@@ -19,37 +23,45 @@ pub(crate) struct Grid<R> {
 }
 
 impl<R: Rows> Grid<R> {
-    /// The rows of data, their header if there is one, and their width.
+    /// Finds the table below the line `skip`, and enters its header in the `dialect`.
     pub(crate) fn new(
-        cells: R,
-        skip: Option<u64>,
+        mut cells: R,
+        skip: u64,
         format: &Format,
         expected: &[&str],
-        terms: Terms,
-    ) -> Result<(Self, Option<Vec<String>>, usize)> {
-        const LAYOUT_ROWS: usize = 500;
-        let mut cells = Ahead::new(Box::new(cells));
-        let skip = format.skip.or(skip).unwrap_or(0);
-        cells.look(LAYOUT_ROWS, |record| record.line > skip && !is_decoration(record));
-        for record in &cells.records {
+        dialect: &mut Dialect,
+    ) -> Result<Self> {
+        let skip = format.skip.unwrap_or(skip);
+        let (mut first, fault) = first_rows(&mut cells, skip);
+        for record in &first {
             limits::COLUMNS.check(record.len() as u64).map_err(|e| e.at_line(record.line))?;
         }
-        let rows: Vec<_> = cells.records.iter().map(Sampled::new).collect();
+        let rows: Vec<_> = first.iter().map(Sampled::new).collect();
         let Layout { rows_above, header, width, notes } =
-            Layout::of(&rows, format, expected, terms);
+            Layout::of(&rows, format, expected, dialect.terms);
         if width == 0 {
-            return Err(cells.fault.unwrap_or_else(|| Error::new("it holds no table")));
+            return Err(fault.unwrap_or_else(|| Error::new("it holds no table")));
         }
-        let above = cells.records.drain(..rows_above).next_back().filter(|_| header.is_some());
+        let above = first.drain(..rows_above).next_back().filter(|_| header.is_some());
         let full_rows = rows.into_iter().skip(rows_above).filter(|row| row.width() > 1);
-        let grid = Self {
-            cells,
+        dialect.has_header = header.is_some();
+        dialect.names = header.unwrap_or_else(|| (1..=width).map(|n| n.to_string()).collect());
+        Ok(Self {
+            first: first.into_iter().map(Ok).chain(fault.map(Err)).collect(),
+            rest: cells,
             width,
             header: above.map(|header| header.text.as_slice().into()),
             first_cells: full_rows.map(|mut row| row.cells.swap_remove(0)).collect(),
             notes: notes.into_iter().map(Error::new).collect(),
-        };
-        Ok((grid, header, width))
+        })
+    }
+
+    #[inline(always)]
+    fn read_any(&mut self, record: &mut Record) -> Result<bool> {
+        match self.first.pop_front() {
+            Some(next) => next.map(|next| *record = next).map(|()| true),
+            None => self.rest.read(record),
+        }
     }
 
     /// Reads on from `record` to the first row of data.
@@ -65,7 +77,7 @@ impl<R: Rows> Grid<R> {
             } else {
                 return self.check_width(record).map(|()| true);
             }
-            if !self.cells.read(record)? {
+            if !self.read_any(record)? {
                 let note =
                     |line| Error::new("took the text from here on for a footer").at_line(line);
                 self.notes.extend(footer.map(note));
@@ -115,7 +127,7 @@ impl<R: Rows> Grid<R> {
 
 impl<R: Rows> Rows for Grid<R> {
     fn read(&mut self, record: &mut Record) -> Result<bool> {
-        if !self.cells.read(record)? {
+        if !self.read_any(record)? {
             return Ok(false);
         }
         let text = record.text.as_slice();
@@ -129,6 +141,23 @@ impl<R: Rows> Rows for Grid<R> {
     fn take_notes(&mut self) -> Vec<Error> {
         std::mem::take(&mut self.notes)
     }
+}
+
+/// Enough rows below the line `skip` to show the layout, and the fault that cut them short, if any.
+fn first_rows(cells: &mut impl Rows, skip: u64) -> (Vec<Record>, Option<Error>) {
+    const MOST_ROWS: usize = 500;
+    let (mut rows, mut record, mut bytes) = (Vec::new(), Record::default(), 0);
+    while !is_sample_full(rows.len(), bytes) && rows.len() < MOST_ROWS {
+        match cells.read(&mut record) {
+            Ok(true) if record.line <= skip || is_decoration(&record) => {}
+            Ok(true) => {
+                bytes += record.text.as_slice().len() + size_of::<usize>() * record.len();
+                rows.push(record.clone());
+            }
+            ending => return (rows, ending.err()),
+        }
+    }
+    (rows, None)
 }
 
 /// What a rule is drawn with, as in the `---+---` of psql or the `|:--|` and fences of Markdown.

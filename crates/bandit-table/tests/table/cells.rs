@@ -20,11 +20,15 @@ fn a_column_has_one_currency() {
 }
 
 #[test]
-fn three_decimals_beside_whole_hundreds_are_ambiguous() {
-    refused(numbers(text("x\n1.200\n950")), &["line 2", "--decimal"]);
-    for clear in ["x\n1.200\n3", "x\n1.200\n950\n0.5", "x\n1.200\n950\n1300"] {
-        assert_eq!(numbers(text(clear)).unwrap()[0], 1.2);
+fn three_decimals_beside_whole_numbers_are_ambiguous() {
+    for doubtful in ["x\n1.200\n950", "x\n1.234\n-3", "x\n1.200\n0", "x\n€1.200\n€45"] {
+        refused(numbers(text(doubtful)), &["line 2", "--decimal"]);
     }
+    for others in ["1.350", "0\n2.345", "950\n0.5", "950\n1300"] {
+        assert_eq!(numbers(text(format!("x\n1.200\n{others}"))).unwrap()[0], 1.2);
+    }
+    let mut late = text(format!("x\n{}1.200", "45\n".repeat(6000))).open(&[]).unwrap();
+    refused(late.for_each_row(|row| row.number(Column(0)).map(drop)), &["line 6002", "--decimal"]);
 }
 
 #[test]

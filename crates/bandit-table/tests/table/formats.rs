@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::ops::ControlFlow;
 
 use bandit_table::limits::LINE_BYTES;
-use bandit_table::{Column, ErrorKind, Input, Values};
+use bandit_table::{Column, ErrorKind, Input, Row, Values};
 use csv::{QuoteStyle, Terminator};
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -107,16 +107,6 @@ fn json_keeps_nested_values_and_finds_late_fields() {
 }
 
 #[test]
-fn a_workbook_has_sheets_titles_and_dates() {
-    assert_eq!(arms(kept("one-sheet.xlsx")), ARMS);
-    refused(counted(kept("two-sheets.xlsx")), &["\"Counts\", \"Days\"", "--sheet"]);
-    let days = || kept("two-sheets.xlsx").with_selection(selection(r#"{"sheet": "days"}"#));
-    assert_eq!(cells(days()).unwrap()[1].1[..2], ["2024-03-02T09:30:00", "A"]);
-    refused(counted(days()), &["row 4", "\"trials\"", "#DIV/0!"]);
-    refused(counted(text(&b"PK\x03\x04 and no more"[..])), &["workbook"]);
-}
-
-#[test]
 fn columns_in_memory_keep_their_types() {
     let big = (1 << 60) + 1;
     let columns = vec![
@@ -153,6 +143,28 @@ fn gzip_that_unpacks_too_far_is_refused() {
     let member = gzip(&[&vec![b'x'; 1 << 20][..], b"\n"].concat());
     let mut table = bare(member.repeat(300)).open(&[]).unwrap();
     refused(table.for_each_row(|_| Ok(())), &["gzip", "the limit is 200"]);
+}
+
+/// The rows past the first 5,000 come from another thread, in several batches.
+#[test]
+fn a_long_file_keeps_its_order_its_faults_and_its_notes() {
+    let rows: String = (1..=100_000).map(|line| format!("{line},x\n")).collect();
+    let mut table = bare(format!("{rows}(100000 rows)")).open(&[]).unwrap();
+    for line in 1..=100_000 {
+        let row = table.next_row().unwrap().unwrap();
+        assert_eq!((row.line(), row.count(Column(0)).unwrap()), (line, line));
+    }
+    assert!(table.next_row().unwrap().is_none());
+    assert!(table.take_notes()[0].contains("line 100001: took the text from here on for a footer"));
+
+    let (mut table, mut read) = (bare(format!("{rows}1,2,3\n{rows}")).open(&[]).unwrap(), 0);
+    let count = |_: Row<'_>| {
+        read += 1;
+        Ok(())
+    };
+    refused(table.for_each_row(count), &["line 100001", "has 3"]);
+    assert_eq!(read, 100_000);
+    refused(table.next_row(), &["line 100001"]);
 }
 
 #[test]

@@ -6,3 +6,4 @@ mod rounds;
 mod rows;
 mod support;
 mod vowpal;
+mod workbooks;

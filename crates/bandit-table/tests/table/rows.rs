@@ -1,6 +1,6 @@
 //! Summary rows, missing values and conditions.
 
-use crate::support::{arms, counted, format, kept, refused, selection, text};
+use crate::support::{arms, counted, format, kept, named, refused, selection, text};
 
 const CLEAN: &str = "arm,successes,trials\nA,30,1000\nB,40,1100\n";
 const ARMS: &str = "A 30/1000, B 40/1100";
@@ -44,6 +44,34 @@ fn a_doubtful_summary_needs_its_flag() {
     }
     let long = format!("arm,successes,trials\nKaikki,6000,60000\n{}", "A,1,10\n".repeat(6000));
     refused(counted(text(long)), &["line 2", "sum of all the others"]);
+}
+
+#[test]
+fn a_small_sum_is_an_arm_only_under_a_name_like_the_others() {
+    for table in
+        ["A,10,100\nB,20,200\nKaikki,30,300", "10,100\n20,200\n30,300", "A,0,1\nB,1,1\nΣ,1,2"]
+    {
+        refused(counted(text(table)), &["line 3", "--totals drop", "--totals keep"]);
+        let with = |json| arms(text(table).with_format(format(json))).split(", ").count();
+        assert_eq!([with(r#"{"totals": "drop"}"#), with(r#"{"totals": "keep"}"#)], [2, 3]);
+    }
+    for names in [["A", "B", "C"], ["old", "v1", "v2"], ["red", "blue", "Control"], ["5", "7", "9"]]
+    {
+        let [a, b, c] = names;
+        let table = format!("arm,successes,trials\n{a},30,1000\n{b},40,1000\n{c},70,2000");
+        assert!(arms(text(table)).ends_with(" 70/2000"));
+    }
+    assert_eq!(arms(text("arm,reward\nred,1\nblue,0\ngreen,1")), "red 1/1, blue 0/1, green 1/1");
+}
+
+#[test]
+fn a_marker_is_a_name_where_no_arm_can_be_missing() {
+    let log = "id,time,arm,reward,propensity,user\n0-0,1.5,None,1.0,0.5,\n0-1,2.5,NA,0.0,0.5,";
+    assert_eq!(arms(text(log)), "None 1/1, NA 0/1");
+    assert_eq!(
+        arms(named("NA.csv", "reward\n1").and(named("EU.csv", "reward\n0"))),
+        "NA 1/1, EU 0/1"
+    );
 }
 
 #[test]
