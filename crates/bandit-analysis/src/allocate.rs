@@ -20,6 +20,7 @@ mod advice;
 mod answer;
 mod columns;
 mod log;
+mod markers;
 mod page;
 mod read;
 mod splits;

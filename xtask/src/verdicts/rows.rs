@@ -21,7 +21,7 @@ const DAYS: u32 = 14;
 fn look(collector: &Collector, arms: usize) -> Result<Option<Vec<f64>>, Error> {
     let all = collector.clone().finish(arms, 1).map_err(|error| Error::invalid("rows", error))?;
     let analysis = Analysis::new(&all.overall.periods, Rule::default())?;
-    let stops = all.overall.withheld.is_none() && analysis.verdict().stop;
+    let stops = all.overall.withheld(&analysis).is_none() && analysis.verdict().stop;
     (!stops).then(|| analysis.shares(Goal::Earn, 0.05)).transpose()
 }
 

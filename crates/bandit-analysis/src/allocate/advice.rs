@@ -24,7 +24,6 @@ pub(super) fn assumption(basis: Basis, calendar: &Calendar) -> String {
                 .into();
         }
         Basis::Periods(None) => format!("each value of {names}"),
-
         Basis::Periods(Some(width)) => format!("each {} of {names}", length(width, calendar)),
     };
     format!("Arms are compared within {period}, which assumes that the shares stood still in each.")
@@ -49,6 +48,15 @@ pub(super) fn split(split: &Split) -> String {
     )
 }
 
+pub(super) fn named_user(user: &str, arm: &str) -> String {
+    format!(
+        "Every row of the user {} has the arm {}, so that may be a real name and not a missing \
+         value. Give --missing '' if it is a name, or --missing {user} if each row stands alone.",
+        quoted(user),
+        quoted(arm)
+    )
+}
+
 pub(super) fn withheld(reason: Withheld, leader: &str, arms: &[String]) -> String {
     match reason {
         Withheld::UnevenTotals => {
@@ -61,6 +69,15 @@ pub(super) fn withheld(reason: Withheld, leader: &str, arms: &[String]) -> Strin
             "The counts only ever grow, so they look like running totals, which must not be added \
              up. Give --cumulative if they are, or --no-cumulative if each row stands alone. \
              Until then the shares are even."
+        }
+        Withheld::MaybeRunningTotals => {
+            "No count ever falls, so these may be running totals, and the verdict depends on whether \
+             they are. Give --cumulative if they are, or --no-cumulative if each row stands alone."
+        }
+        Withheld::DriftWithinPeriods => {
+            "The order of the rows shows that the shares changed within periods while the rewards \
+             drifted, which favours some arm. Give each row its time of day or its propensity, or \
+             --steady if the order means nothing and the rates were steady."
         }
         Withheld::NoOverlap(rival) => {
             return format!(

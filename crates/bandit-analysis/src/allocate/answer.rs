@@ -137,10 +137,10 @@ impl Allocation {
         let rule = Rule { analyses: 1 + collected.segments.len(), ..rule };
         let control = options.control.as_deref().map(|name| control(name, &data)).transpose()?;
         let judge = Judge { data: &data, rule, options, control };
-        let (arms, verdict) = judge.answer(&collected.overall).map_err(Error::new)?;
+        let (arms, verdict, is_doubtful) = judge.answer(&collected.overall).map_err(Error::new)?;
         let segment = |(place, name): (usize, &String)| {
             let cohort = collected.segments.get(place).unwrap_or(&collected.overall);
-            let (arms, verdict) = judge.answer(cohort).map_err(Error::new)?;
+            let (arms, verdict, _) = judge.answer(cohort).map_err(Error::new)?;
             Ok(Segment { name: name.clone(), arms, verdict })
         };
         let segments =
@@ -153,7 +153,6 @@ impl Allocation {
         if metric != Metric::Rate && options.prior != Options::default().prior {
             data.notes.push("--prior is for plain rates, and was not used".to_owned());
         }
-        let is_doubtful = data.is_doubtful(&data.collected.overall);
         let (periods, calendar) = (data.collected.overall.periods, data.calendar);
         Ok(Self {
             arms,
@@ -190,26 +189,27 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    fn answer(&self, cohort: &Cohort) -> Result<(Vec<Arm>, Verdict), bandit_core::Error> {
+    /// The arms, the verdict, and whether comparisons within the cohort's periods could mislead.
+    fn answer(&self, cohort: &Cohort) -> Result<(Vec<Arm>, Verdict, bool), bandit_core::Error> {
         let analysis = Analysis::new(&cohort.periods, self.rule)?;
+        let reason = cohort.withheld(&analysis);
         let mut shares = analysis.shares(self.options.goal, self.options.floor)?;
         // Traffic must not follow sums that are known to mislead.
-        if cohort.withheld == Some(Withheld::RunningTotals)
-            || self.data.split.as_ref().is_some_and(|split| split.is_uneven)
-        {
+        if reason == Some(Withheld::RunningTotals) || self.data.has_uneven_groups {
             shares.fill(1.0 / cohort.periods.totals().len() as f64);
         }
-        Ok((self.arms(cohort, &analysis, &shares)?, self.verdict(cohort, &analysis, &shares)?))
+        let is_doubtful = self.data.withheld.is_some() || reason != analysis.withheld();
+        let arms = self.arms(&cohort.periods, &analysis, &shares, is_doubtful)?;
+        Ok((arms, self.verdict(&cohort.periods, &analysis, &shares, reason)?, is_doubtful))
     }
 
     fn arms(
         &self,
-        cohort: &Cohort,
+        periods: &Periods,
         analysis: &Analysis<'_>,
         shares: &[f64],
+        is_doubtful: bool,
     ) -> Result<Vec<Arm>, bandit_core::Error> {
-        let periods = &cohort.periods;
-        let is_doubtful = self.data.is_doubtful(cohort);
         let (intervals, losses) = (analysis.intervals()?, analysis.expected_loss());
         let lifts =
             self.control.map(|control| analysis.lifts(0..shares.len(), control)).transpose()?;
@@ -241,19 +241,23 @@ impl Judge<'_> {
 
     fn verdict(
         &self,
-        cohort: &Cohort,
+        periods: &Periods,
         analysis: &Analysis<'_>,
         shares: &[f64],
+        reason: Option<Withheld>,
     ) -> Result<Verdict, bandit_core::Error> {
         let (found, names) = (analysis.verdict(), self.data.arms.all());
-        let reason = cohort.withheld.or(found.withheld);
-        let withheld = (self.data.split.as_ref().map(advice::split))
+        let withheld = (self.data.withheld.clone())
             .or_else(|| reason.map(|reason| advice::withheld(reason, &names[found.leader], names)));
         let is_open = withheld.is_none() && !found.stop;
-        let days_a_unit = self.days(&cohort.periods).map(|days| days / units(&cohort.periods));
+        let days_a_unit = self.days(periods).map(|days| days / units(periods));
         let needed = |shares: &[f64]| -> Result<_, bandit_core::Error> {
-            let trials = analysis.units_needed(shares)?.filter(|_| is_open).map(f64::ceil);
+            let trials = analysis.units_needed(shares)?.map(f64::ceil);
             Ok(trials.map(|trials| Needed { trials, days: days_a_unit.map(|days| days * trials) }))
+        };
+        let (needed, needed_to_decide) = match is_open {
+            true => (needed(shares)?, needed(&analysis.shares(Goal::Decide, self.options.floor)?)?),
+            false => (None, None),
         };
         Ok(Verdict {
             stop: found.stop && withheld.is_none(),
@@ -264,8 +268,8 @@ impl Judge<'_> {
             tolerance: self.rule.tolerance,
             withheld,
             assumes: advice::assumption(self.data.collected.basis, &self.data.calendar),
-            needed: needed(shares)?,
-            needed_to_decide: needed(&analysis.shares(Goal::Decide, self.options.floor)?)?,
+            needed,
+            needed_to_decide,
         })
     }
 

@@ -1,16 +1,17 @@
 //! One pass over the table.
 
 use bandit_core::support::check::MAX_PULLS;
-use bandit_eval::verdict::{Cohort, Collected, Collector, Layout, Observation, Rows, Shrunk};
+use bandit_eval::verdict::{Collected, Collector, Layout, Observation, Rows, Shrunk};
 use bandit_table::limits::{self, Limit};
 use bandit_table::{Error, Input, Names, Result, Table, quoted};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::Options;
 use super::columns::{self, Columns, Measure};
 use super::log::Log;
-use super::splits::{Split, Splits};
+use super::markers::MarkedUsers;
+use super::splits::Splits;
 use super::time::{Calendar, Times};
+use super::{Options, advice};
 
 const SEGMENTS: Limit = Limit { what: "segments", most: 10_000 };
 const ARMS_OF_SEGMENTS: Limit = Limit { what: "arms, over all segments", most: 2_000_000 };
@@ -23,15 +24,11 @@ pub(super) struct Data {
     pub(super) calendar: Calendar,
     /// From the earliest time to the latest.
     pub(super) span: f64,
-    pub(super) split: Option<Split>,
+    /// Why the table's other columns allow no verdict.
+    pub(super) withheld: Option<String>,
+    /// Whether its sums add up groups that had different shares, and so surely mislead.
+    pub(super) has_uneven_groups: bool,
     pub(super) notes: Vec<String>,
-}
-
-impl Data {
-    /// Whether comparisons within the cohort's periods could mislead.
-    pub(super) fn is_doubtful(&self, cohort: &Cohort) -> bool {
-        cohort.withheld.is_some() || self.split.is_some()
-    }
 }
 
 pub(super) fn read(input: Input, options: &Options) -> Result<Data> {
@@ -39,7 +36,16 @@ pub(super) fn read(input: Input, options: &Options) -> Result<Data> {
     let mut reader = Reader::new(&mut table, options)?;
     table.for_each_row(|row| reader.add(&row))?;
     let Reader {
-        collector, arms, segments, times, splits, unknown_rewards, earliest, latest, ..
+        collector,
+        arms,
+        segments,
+        times,
+        splits,
+        marked_users,
+        unknown_rewards,
+        earliest,
+        latest,
+        ..
     } = reader;
 
     if unknown_rewards > 0 {
@@ -57,13 +63,26 @@ pub(super) fn read(input: Input, options: &Options) -> Result<Data> {
         );
         Error::new(cause).at_line(line).in_file(table.name())
     };
+    let collected = collector.finish(arms.all().len(), segments.all().len()).map_err(shrunk)?;
+    if collected.overall.may_be_running() {
+        table.note("added up each arm's rows, though no count ever falls (see --cumulative)");
+    }
+    for (marker, rows) in marked_users.all() {
+        let marker = quoted(marker);
+        table
+            .note(format_args!("took {marker} for no user, in {rows} of the rows (see --missing)"));
+    }
+    let split = splits.find(&table, options.steady);
+    let named_user = marked_users.likely_name(collected.overall.periods.totals());
     Ok(Data {
-        collected: collector.finish(arms.all().len(), segments.all().len()).map_err(shrunk)?,
+        withheld: (split.as_ref().map(advice::split))
+            .or_else(|| named_user.map(|(user, arm)| advice::named_user(user, &arms.all()[arm]))),
+        has_uneven_groups: split.is_some_and(|split| split.is_uneven),
+        collected,
         arms,
         segments: segments.all().to_vec(),
         calendar: times.into_calendar(),
         span: latest - earliest,
-        split: splits.find(&table, options.steady),
         notes: table.take_notes(),
     })
 }
@@ -73,6 +92,7 @@ struct Reader {
     log: Option<Log>,
     times: Times,
     splits: Splits,
+    marked_users: MarkedUsers,
     arms: Names,
     segments: Names,
     collector: Collector,
@@ -126,6 +146,7 @@ impl Reader {
             log,
             times,
             splits,
+            marked_users: MarkedUsers::default(),
             arms: Names::new(limits::ARMS),
             segments: Names::new(SEGMENTS),
             collector: Collector::new(Layout {
@@ -176,9 +197,12 @@ impl Reader {
             draw,
             line: row.line(),
         };
+        if let Some(column) = user.filter(|&it| observation.user.is_none() && row.may_be_name(it)) {
+            self.marked_users.add(row, column, arm);
+        }
         self.earliest = self.earliest.min(observation.time);
         self.latest = self.latest.max(observation.time);
-        self.splits.watch(row, &observation);
+        self.splits.watch(row, observation);
         self.collector.add(observation);
         Ok(())
     }

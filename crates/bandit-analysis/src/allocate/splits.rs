@@ -86,15 +86,15 @@ impl Splits {
     }
 
     #[inline(always)]
-    pub(super) fn watch(&mut self, row: &Row<'_>, seen: &Observation) {
+    pub(super) fn watch(&mut self, row: &Row<'_>, seen: Observation) {
         if self.suspects.is_empty() {
             return;
         }
         self.rows += 1;
-        if !self.has_events || self.rows <= EVENTS_READ_IN_FULL {
-            self.count(row, seen, seen.sample.units());
-        } else if self.rows.is_multiple_of(STRIDE) {
-            self.count(row, seen, STRIDE as f64);
+        let is_sampled = self.has_events && self.rows > EVENTS_READ_IN_FULL;
+        if !is_sampled || self.rows.is_multiple_of(STRIDE) {
+            let units = if is_sampled { STRIDE as f64 } else { seen.sample.units() };
+            self.count(row, seen.time, seen.segment, seen.arm, units);
         }
     }
 
@@ -116,18 +116,17 @@ impl Splits {
         })
     }
 
-    fn count(&mut self, row: &Row<'_>, seen: &Observation, units: f64) {
+    fn count(&mut self, row: &Row<'_>, time: f64, segment: usize, arm: usize, units: f64) {
         let time = match self.timescale {
-            Timescale::Clock if self.has_events => (seen.time / DAY).floor(),
+            Timescale::Clock if self.has_events => (time / DAY).floor(),
             Timescale::Numbers if self.has_events => 0.0,
-            _ => seen.time,
+            _ => time,
         };
         let most = if self.has_events { MOST_VALUES_OF_EVENTS } else { MOST_VALUES_OF_COUNTS };
         self.suspects.retain_mut(|suspect| {
             let value = xxh3_64(&row.key(suspect.column).unwrap_or_default());
             suspect.values.insert(value);
-            *suspect.units.entry((value, (time.to_bits(), seen.segment), seen.arm)).or_default() +=
-                units;
+            *suspect.units.entry((value, (time.to_bits(), segment), arm)).or_default() += units;
             suspect.values.len()
                 <= if suspect.names_experiments { MOST_VALUES_OF_COUNTS } else { most }
         });

@@ -1,3 +1,5 @@
+use std::io::Cursor;
+
 use approx::assert_abs_diff_eq;
 use bandit_analysis::allocate::{Metric, Options, run};
 use bandit_table::{Input, Selection};
@@ -81,6 +83,24 @@ fn a_user_is_one_unit() {
     assert_eq!(allocation.users.map(|users| (users.count, users.switched)), Some((40, 1)));
     assert_eq!(counts(&allocate(&table, json!({"no_user": true}))), [(40, 98), (1, 20)]);
     assert_eq!(counts(&plain("user,arm,reward\nNULL,A,1\nNULL,B,0\n,B,1")), [(1, 1), (1, 2)]);
+}
+
+#[test]
+fn a_user_called_na_who_keeps_to_one_arm_allows_no_verdict() {
+    let table = |arms_of_na: usize| {
+        rows("day,user,arm,reward", 240, |row| match row {
+            0..40 => format!("1,NA,{},0", ["A", "B"][row % arms_of_na]),
+            _ => format!("2,u{row},{},{}", ["A", "B"][row % 2], u8::from(row % 50 < 2)),
+        })
+    };
+    assert_withheld(&plain(&table(1)), &["\"NA\"", "--missing ''", "--missing NA"]);
+    assert_eq!(plain(&table(2)).verdict.withheld, None);
+    for (markers, trials) in [(json!([]), 101), (json!(["NA"]), 140)] {
+        let format = serde_json::from_value(json!({"missing": markers})).unwrap();
+        let input = Input::reader("table", Cursor::new(table(1))).with_format(format);
+        let told = run(input, &Options::default()).unwrap();
+        assert_eq!((told.arms[0].trials, told.verdict.withheld), (trials, None));
+    }
 }
 
 #[test]

@@ -75,15 +75,13 @@ pub struct Verdict {
     pub challenger: Option<usize>,
     /// The least `1 − confidence` at which the rule would stop now. It is valid at any look.
     pub p_value: f64,
-    /// Why these periods allow no verdict, if so.
-    pub withheld: Option<Withheld>,
 }
 
 /// The answers that some [`Periods`] give under a [`Rule`]. See the [module](super) for the method.
 #[derive(Clone, Debug)]
 pub struct Analysis<'a> {
     periods: &'a Periods,
-    rule: Rule,
+    pub(super) rule: Rule,
     rewards: Rewards,
     arms: Vec<Adjusted>,
     beliefs: Beliefs,
@@ -147,18 +145,22 @@ impl<'a> Analysis<'a> {
         let weakest =
             self.rivals.iter().reduce(|a, b| if standing(b) < standing(a) { b } else { a });
         let Some(weakest) = weakest else {
-            return Verdict { stop: true, leader, challenger: None, p_value: 0.0, withheld: None };
+            return Verdict { stop: true, leader, challenger: None, p_value: 0.0 };
         };
         let claims = self.arms.len() as f64 * self.rule.analyses as f64;
         let p_value = (claims * (-weakest.ln_evidence).exp()).min(1.0);
+        let stop = p_value < 1.0 - self.rule.confidence;
+        Verdict { stop, leader, challenger: Some(weakest.arm), p_value }
+    }
+
+    /// Why these periods allow no verdict yet, if so. The p-value is then 1.
+    pub fn withheld(&self) -> Option<Withheld> {
         let mut tried =
             self.rivals.iter().filter(|rival| self.periods.totals[rival.arm].units > 0.0);
-        let withheld = tried.find_map(|rival| match rival.pair.weight {
+        tried.find_map(|rival| match rival.pair.weight {
             0.0 => Some(Withheld::NoOverlap(rival.arm)),
             _ => rival.pair.has_few_amounts(self.rewards).then_some(Withheld::FewAmounts),
-        });
-        let stop = p_value < 1.0 - self.rule.confidence;
-        Verdict { stop, leader, challenger: Some(weakest.arm), p_value, withheld }
+        })
     }
 
     /// The mean that the arm would have had on all the traffic, if it ever ran beside another.

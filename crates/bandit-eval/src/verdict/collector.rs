@@ -1,6 +1,7 @@
 //! From rows to [`Periods`], in one pass.
 
 mod cells;
+mod drift;
 mod finish;
 mod running;
 mod time;
@@ -9,8 +10,9 @@ mod weights;
 
 use foldhash::HashMap;
 
-use super::{Periods, Sample, Withheld};
+use super::{Analysis, Periods, Sample, Withheld};
 use cells::{Cells, Key};
+use drift::Drift;
 pub use running::Shrunk;
 use time::Buckets;
 pub use time::Timescale;
@@ -104,7 +106,29 @@ pub struct Cohort {
     /// What to analyse. Its totals are those of the rows, also under weights.
     pub periods: Periods,
     /// Why the rows allow no verdict, whatever the analysis says.
-    pub withheld: Option<Withheld>,
+    fault: Option<Withheld>,
+    /// The periods if the rows are running totals, where that is possible but not likely.
+    if_running: Option<Periods>,
+}
+
+impl Cohort {
+    /// Why these rows allow no verdict, given the `analysis` of their periods. Ask this before
+    /// acting on [`Analysis::verdict`], which knows only the periods.
+    pub fn withheld(&self, analysis: &Analysis<'_>) -> Option<Withheld> {
+        let winner = |analysis: &Analysis<'_>| {
+            let verdict = analysis.verdict();
+            verdict.challenger.filter(|_| verdict.stop).map(|_| verdict.leader)
+        };
+        self.fault.or(analysis.withheld()).or_else(|| {
+            let other = Analysis::new(self.if_running.as_ref()?, analysis.rule).ok()?;
+            (Some(winner(analysis)?) != winner(&other)).then_some(Withheld::MaybeRunningTotals)
+        })
+    }
+
+    /// Whether rows were added up that could also be running totals.
+    pub fn may_be_running(&self) -> bool {
+        self.if_running.is_some()
+    }
 }
 
 /// What a [`Collector`] has gathered.
@@ -134,6 +158,8 @@ pub struct Collected {
 /// - **A log** is cut wherever its propensities change. If that leaves periods of under two units,
 ///   or shows that the policy saw a context, each row is instead weighted by the least propensity
 ///   over its own. All arms then stand for the same traffic, and no weight is above 1.
+/// - **Events that share a time,** such as a date, get no verdict if their order shows that the
+///   shares and the rewards both drifted within it.
 ///
 /// Memory grows with the users, the arms and the periods, and not with the rows.
 ///
@@ -158,6 +184,8 @@ pub struct Collector {
     /// Once rows are weighted, each cell's weighted sums.
     weighted: Option<Vec<Weighted>>,
     users: Users,
+    /// While each period is a single time of events that have no propensities.
+    drift: Option<Drift>,
     /// How many rows each segment and arm has had, if they are totals without a time.
     occurrences: HashMap<(usize, usize), u64>,
     next_review: usize,
@@ -184,14 +212,15 @@ impl Collector {
             cells: Cells::default(),
             weighted: None,
             users: Users::default(),
+            drift: (layout.rows == Rows::Events && !layout.steady).then(Drift::default),
             occurrences: HashMap::default(),
             next_review: MANY_PERIODS,
             seen: Seen::default(),
         }
     }
 
-    /// Adds a row. Rows may come in any order, but a log is cut best in the order of its decisions.
-    #[inline]
+    /// Adds a row. Rows may come in any order, but the order of time tells most.
+    #[inline(always)]
     pub fn add(&mut self, row: Observation) {
         // Steady rates excuse a log's propensities, unless it can show that they follow a context.
         let draw = row.draw.filter(|draw| !self.layout.steady || draw.least_propensity.is_some());
@@ -227,12 +256,12 @@ impl Collector {
     }
 
     /// The row's cell.
-    #[inline]
+    #[inline(always)]
     fn place(&mut self, row: &Observation, draw: Option<Draw>) -> usize {
         let bucket = match self.layout.timescale {
             _ if self.weighted.is_some() => 0,
             Timescale::None if self.layout.rows != Rows::Events && row.user.is_none() => {
-                self.occurrence(row)
+                self.occurrence(row.segment, row.arm)
             }
             _ if draw.is_some() => self.buckets.of_log(row.time),
             _ => self.buckets.of(row.time),
@@ -243,7 +272,7 @@ impl Collector {
             return self.cells.place(key, row.arm, row.line);
         };
         let (place, was_cut) =
-            self.cells.place_drawn(Key { stretch: draw.period, ..key }, row, draw);
+            self.cells.place_drawn(Key { stretch: draw.period, ..key }, row.arm, row.time, draw);
         // A log that records least propensities also records its periods, so only a context can
         // change the propensities within one.
         if was_cut && draw.least_propensity.is_some() {
@@ -252,8 +281,8 @@ impl Collector {
         place
     }
 
-    fn occurrence(&mut self, row: &Observation) -> i64 {
-        let count = self.occurrences.entry((row.segment, row.arm)).or_default();
+    fn occurrence(&mut self, segment: usize, arm: usize) -> i64 {
+        let count = self.occurrences.entry((segment, arm)).or_default();
         if *count < ROWS_KEPT_APART || self.layout.cumulative == Some(true) {
             *count += 1;
         }
@@ -263,6 +292,13 @@ impl Collector {
     #[inline]
     fn add_to(&mut self, place: usize, sample: Sample, weight: Weight) {
         self.cells.all[place].sample.add(sample);
+        if let Some(drift) = &mut self.drift {
+            if self.buckets.are_exact && !self.seen.draws {
+                drift.add(&self.cells, place, sample.sum);
+            } else {
+                self.drift = None;
+            }
+        }
         if let Some(weighted) = &mut self.weighted {
             weighted.resize(self.cells.all.len(), Weighted::default());
             weighted[place].add(sample, weight);
@@ -310,6 +346,7 @@ impl Collector {
     fn regroup(&mut self, bucket: impl Fn(i64) -> i64) -> Vec<usize> {
         let places = self.cells.regroup(bucket);
         self.users.move_to(&places);
+        self.drift = None;
         places
     }
 }

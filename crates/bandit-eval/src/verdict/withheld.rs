@@ -8,6 +8,10 @@ pub enum Withheld {
     UnevenTotals,
     /// Every arm's counts only ever grow, so each row seems to include the earlier ones.
     RunningTotals,
+    /// No count ever falls, and the verdict would not stand if the rows were running totals.
+    MaybeRunningTotals,
+    /// The order of the events shows that the shares and the rewards drifted within periods.
+    DriftWithinPeriods,
     /// This rival never had a period in common with the leader.
     NoOverlap(usize),
     /// There are too few amounts for the normal approximation.

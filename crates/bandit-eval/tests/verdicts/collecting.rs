@@ -24,6 +24,12 @@ fn events(timescale: Timescale, rows: impl IntoIterator<Item = Observation>) -> 
     collect(Layout { timescale, ..Layout::default() }, rows).unwrap()
 }
 
+/// Why the rows themselves allow no verdict.
+fn fault(collected: &Collected) -> Option<Withheld> {
+    let analysis = analyse(&collected.overall.periods);
+    collected.overall.withheld(&analysis).filter(|&reason| Some(reason) != analysis.withheld())
+}
+
 fn totals(collected: &Collected) -> [(f64, f64); 2] {
     [0, 1].map(|arm| collected.overall.periods.totals()[arm]).map(|all| (all.sum(), all.units()))
 }
@@ -64,9 +70,9 @@ fn switchers_in_a_file_sorted_by_arm_allow_no_verdict() {
     let visit =
         |row: u64| Observation { user: Some(row / 2), ..event((row % 2) as usize, 0.0, 0.0) };
     let mut rows: Vec<_> = (0..40).map(|row| visit(row ^ (row / 2 % 2))).collect();
-    assert_eq!(events(Timescale::None, rows.clone()).overall.withheld, None);
+    assert_eq!(fault(&events(Timescale::None, rows.clone())), None);
     rows.sort_by_key(|row| row.arm);
-    assert_eq!(events(Timescale::None, rows).overall.withheld, Some(Withheld::SortedByArm));
+    assert_eq!(fault(&events(Timescale::None, rows)), Some(Withheld::SortedByArm));
 }
 
 #[test]
@@ -99,7 +105,7 @@ fn totals_need_an_even_split_or_steady_rates() {
             ..event(arm, 0.0, 0.0)
         };
         let layout = Layout { rows: Rows::Counts, steady, ..Layout::default() };
-        collect(layout, [(0, 10_000), (1, trials)].map(row)).unwrap().overall.withheld
+        fault(&collect(layout, [(0, 10_000), (1, trials)].map(row)).unwrap())
     };
     // The test's p-value passes 0.001 at 10,471.
     assert_eq!([withheld(10_460, false), withheld(10_480, true)], [None; 2]);
@@ -116,8 +122,8 @@ fn running_totals_are_recognised_and_their_differences_taken() {
         (2, 0, 20, 200),
         (2, 1, 20, 200),
     ];
-    assert_eq!(counts(None, &rows).unwrap().overall.withheld, Some(Withheld::RunningTotals));
-    assert_eq!(counts(Some(false), &rows).unwrap().overall.withheld, None);
+    assert_eq!(fault(&counts(None, &rows).unwrap()), Some(Withheld::RunningTotals));
+    assert_eq!(fault(&counts(Some(false), &rows).unwrap()), None);
     assert_eq!(totals(&counts(Some(true), &rows).unwrap()), [(30.0, 300.0), (36.0, 300.0)]);
 
     // Without its second day, the arm's last difference spans two days and meets no other.
@@ -129,8 +135,53 @@ fn running_totals_are_recognised_and_their_differences_taken() {
     );
 
     rows[5].2 = 11;
-    assert_eq!(counts(None, &rows).unwrap().overall.withheld, None);
+    assert_eq!(fault(&counts(None, &rows).unwrap()), None);
     assert_eq!(counts(Some(true), &rows).unwrap_err(), Shrunk { arm: 1, line: 6 });
+}
+
+#[test]
+fn two_periods_get_no_verdict_that_rests_on_adding_up_running_totals() {
+    let two = |first: [(u64, u64); 2], second: [(u64, u64); 2]| {
+        let day = |day, [a, b]: [(u64, u64); 2]| [(day, 0, a.0, a.1), (day, 1, b.0, b.1)];
+        fault(&counts(None, &[day(1, first), day(2, second)].concat()).unwrap())
+    };
+    assert_eq!(two([(10, 100), (12, 100)], [(20, 200), (24, 200)]), Some(Withheld::RunningTotals));
+    // The second day alone has z = 2.5, and the sum of both 3.4.
+    let first = [(180, 6_000), (226, 6_000)];
+    assert_eq!(two(first, [(210, 7_000), (264, 7_000)]), Some(Withheld::MaybeRunningTotals));
+    assert_eq!(two(first, [(179, 7_000), (264, 7_000)]), None);
+    // A verdict that holds either way is given, and so is "keep going".
+    assert_eq!(two(first, [(210, 7_000), (364, 7_000)]), None);
+    assert_eq!(two([(180, 6_000), (190, 6_000)], [(210, 7_000), (215, 7_000)]), None);
+}
+
+/// The bar is four standard errors, so a day without bias is withheld less than once in 10,000.
+#[test]
+fn the_order_of_dated_events_shows_drift_within_a_day() {
+    let week = |shares: [f64; 2], rates: [[f64; 2]; 2], has_users: bool| -> Vec<_> {
+        let mut rng = seeded(1);
+        let row = |row: u32| {
+            let half = (row / 1_000 % 2) as usize;
+            let arm = usize::from(rng.random_bool(shares[half]));
+            let reward = rng.random_bool(rates[half][arm]).into();
+            let user = has_users.then_some(row.into());
+            Observation { user, ..event(arm, f64::from(row / 2_000), reward) }
+        };
+        (0..14_000).map(row).collect()
+    };
+    let (rising, steady) = ([[0.1; 2], [0.2; 2]], [[0.1, 0.5]; 2]);
+    for timescale in [Timescale::Ordered, Timescale::Numbers] {
+        for has_users in [false, true] {
+            let found = |shares, rates| fault(&events(timescale, week(shares, rates, has_users)));
+            assert_eq!(found([0.3, 0.7], rising), Some(Withheld::DriftWithinPeriods));
+            assert_eq!([found([0.3, 0.3], rising), found([0.3, 0.7], steady)], [None; 2]);
+        }
+    }
+    let mut rows = week([0.5; 2], steady, false);
+    rows.sort_by_key(|row| row.sample.sum() as u8);
+    assert_eq!(fault(&events(Timescale::Ordered, rows.clone())), None);
+    rows.sort_by_key(|row| row.arm);
+    assert_eq!(fault(&events(Timescale::Ordered, rows)), None);
 }
 
 /// Visitors of two kinds pay 0 and 1 on either arm. The first arm gets 90% of the first kind, and
@@ -171,7 +222,7 @@ fn a_log_is_cut_where_its_propensities_change() {
 #[test]
 fn a_log_whose_shares_follow_a_context_is_weighted() {
     for all in [log(|row| row % 2 == 0, |draw| draw), log(|row| row % 2 == 0, six_columns)] {
-        assert_eq!((all.basis, all.overall.withheld), (Basis::Weights, None));
+        assert_eq!((all.basis, fault(&all)), (Basis::Weights, None));
         assert_abs_diff_eq!(difference(&all), 0.0, epsilon = 0.045);
         assert_eq!(totals(&all).map(|arm| arm.1).iter().sum::<f64>(), 20_000.0);
     }
@@ -179,7 +230,7 @@ fn a_log_whose_shares_follow_a_context_is_weighted() {
 
 #[test]
 fn a_log_that_was_not_randomised_allows_no_verdict() {
-    let withheld = |columns: fn(Draw) -> Draw| log(|row| row % 2 == 0, columns).overall.withheld;
+    let withheld = |columns: fn(Draw) -> Draw| fault(&log(|row| row % 2 == 0, columns));
     let certain = |draw| Draw { propensity: Some(1.0), least_propensity: Some(0.0), ..draw };
     assert_eq!(withheld(certain), Some(Withheld::NotRandomised));
     assert_eq!(withheld(|_| Draw::default()), Some(Withheld::NotRandomised));

@@ -78,7 +78,7 @@ fn one_huge_amount_on_a_small_arm_is_no_verdict() {
     let mut periods = Periods::new(2, Metric::Amount).unwrap();
     periods.push(0.0, [(0, small), (1, Sample::amounts(99_500, 99_500.0, 5.0).unwrap())]).unwrap();
     let found = analyse(&periods).verdict();
-    assert_eq!((found.leader, found.p_value, found.withheld), (0, 1.0, None));
+    assert_eq!((found.leader, found.p_value, analyse(&periods).withheld()), (0, 1.0, None));
 }
 
 #[test]
@@ -126,15 +126,17 @@ fn rounding_does_not_part_equal_amounts() {
 
 #[test]
 fn few_amounts_and_arms_that_never_met_are_held_back() {
-    let few = analyse(&amounts(Metric::Amount, &[(9, 10.0, 0.1), (9, 20.0, 0.1)])).verdict();
-    assert_eq!((few.stop, few.withheld), (false, Some(Withheld::FewAmounts)));
-    let apart = analyse(&rates(&[[(100, 9_000), (0, 0)], [(0, 0), (900, 9_000)]])).verdict();
-    assert_eq!(
-        (apart.stop, apart.leader, apart.withheld),
-        (false, 1, Some(Withheld::NoOverlap(0)))
-    );
-    let untried = analyse(&rates(&[[(900, 1_000), (1, 1_000), (0, 0)]])).verdict();
-    assert_eq!((untried.stop, untried.challenger, untried.withheld), (false, Some(2), None));
+    let held_back = |periods: Periods| {
+        let analysis = analyse(&periods);
+        let found = analysis.verdict();
+        assert!(!found.stop);
+        (found.leader, found.challenger, analysis.withheld())
+    };
+    let few = amounts(Metric::Amount, &[(9, 10.0, 0.1), (9, 20.0, 0.1)]);
+    assert_eq!(held_back(few), (1, Some(0), Some(Withheld::FewAmounts)));
+    let apart = rates(&[[(100, 9_000), (0, 0)], [(0, 0), (900, 9_000)]]);
+    assert_eq!(held_back(apart), (1, Some(0), Some(Withheld::NoOverlap(0))));
+    assert_eq!(held_back(rates(&[[(900, 1_000), (1, 1_000), (0, 0)]])), (0, Some(2), None));
 }
 
 #[test]

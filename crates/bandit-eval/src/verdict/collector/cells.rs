@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::weights::Weight;
-use super::{Draw, Observation, Sample};
+use super::{Draw, Sample};
 
 /// How far from 1 rounded propensities may add up.
 const ROUNDING: f64 = 0.0201;
@@ -73,8 +73,14 @@ impl Cells {
     /// As [`place`](Self::place), but a draw that cannot have had the period's shares starts a new
     /// period. Also returns whether it did.
     #[inline]
-    pub(super) fn place_drawn(&mut self, key: Key, row: &Observation, draw: Draw) -> (usize, bool) {
-        let (mut period, arm) = (self.period(key), row.arm);
+    pub(super) fn place_drawn(
+        &mut self,
+        key: Key,
+        arm: usize,
+        time: f64,
+        draw: Draw,
+    ) -> (usize, bool) {
+        let mut period = self.period(key);
         let mut place = self.find(period, arm);
         let Period { rows, total_propensity, least_propensity, .. } = self.periods[period];
         let fits = draw.propensity.is_some_and(|propensity| match place {
@@ -86,7 +92,7 @@ impl Cells {
             (period, place) = (self.start(key), None);
         }
         self.periods[period].rows += 1;
-        self.periods[period].start.get_or_insert(row.time);
+        self.periods[period].start.get_or_insert(time);
         (place.unwrap_or_else(|| self.insert_drawn(period, arm, draw)), is_cut)
     }
 
@@ -121,16 +127,18 @@ impl Cells {
         if all > 0.0 { kept / all } else { 1.0 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn period(&mut self, key: Key) -> usize {
         match self.latest_period {
             Some((latest, period)) if latest == key => period,
-            _ => {
-                let period = self.open.get(&key).copied().unwrap_or_else(|| self.start(key));
-                self.latest_period = Some((key, period));
-                period
-            }
+            _ => self.other_period(key),
         }
+    }
+
+    fn other_period(&mut self, key: Key) -> usize {
+        let period = self.open.get(&key).copied().unwrap_or_else(|| self.start(key));
+        self.latest_period = Some((key, period));
+        period
     }
 
     fn start(&mut self, key: Key) -> usize {

@@ -1,10 +1,10 @@
 //! Settles the periods once all rows are in, and says what they cannot support.
 
 use super::cells::Period;
-use super::running::Series;
+use super::running::{Running, Series};
 use super::users::Census;
 use super::weights::Weighted;
-use super::{Basis, Cohort, Collected, Collector, Rows, Shrunk, Timescale};
+use super::{Basis, Cohort, Collected, Collector, Layout, Rows, Shrunk, Timescale};
 use crate::verdict::{Metric, Periods, Sample, Withheld, split_p_value};
 
 /// The level of the test that totals were split evenly.
@@ -23,12 +23,17 @@ impl Collector {
     /// If there are no arms, or a row had an arm or a segment beyond these.
     pub fn finish(mut self, arms: usize, segments: usize) -> Result<Collected, Shrunk> {
         let (census, has_repeats) = self.add_users();
+        let has_drift = self.drift.take().is_some_and(|it| it.biases_an_arm(&self.cells, arms));
         if !self.seen.draws {
             self.choose_width();
         } else if self.weighted.is_none() && self.cells.efficiency() < LEAST_EFFICIENCY_OF_LOGS {
             self.start_weighting();
         }
-        let looks_running = census.users == 0 && self.handle_running_totals()?;
+        let running = if census.users == 0 { self.handle_running_totals()? } else { Running::No };
+        let if_running = (running == Running::Possible).then(|| {
+            let layout = Layout { cumulative: Some(true), ..self.layout };
+            Self { layout, ..self.clone() }.finish(arms, segments)
+        });
         let basis = self.basis();
         if basis == Basis::Totals {
             self.regroup(|_| 0);
@@ -38,22 +43,27 @@ impl Collector {
         let (overall, parts) = self.periods(self.empty(arms, is_rate, &census), segments);
         let is_unrandomised = self.seen.draws && 2 * self.seen.randomised_rows < self.seen.rows;
         let shared_fault = [
-            (looks_running, Withheld::RunningTotals),
+            (running == Running::Likely, Withheld::RunningTotals),
             (census.is_sorted_by_arm, Withheld::SortedByArm),
             (is_unrandomised && !overall.has_overlap(), Withheld::NotRandomised),
+            (has_drift, Withheld::DriftWithinPeriods),
             (self.weights_fall_short(), Withheld::UnknownEligibility),
         ];
         let shared_fault = shared_fault.into_iter().find(|fault| fault.0).map(|fault| fault.1);
         let cohort = |periods: Periods| {
             let is_uneven = basis == Basis::Totals && !self.layout.steady && is_uneven(&periods);
-            Cohort {
-                periods,
-                withheld: shared_fault.or(is_uneven.then_some(Withheld::UnevenTotals)),
-            }
+            let fault = shared_fault.or(is_uneven.then_some(Withheld::UnevenTotals));
+            Cohort { periods, fault, if_running: None }
         };
-        let (mut overall, segments): (_, Vec<_>) =
+        let (mut overall, mut segments): (_, Vec<_>) =
             (cohort(overall), parts.into_iter().map(cohort).collect());
-        overall.withheld = overall.withheld.or(segments.iter().find_map(|part| part.withheld));
+        overall.fault = overall.fault.or(segments.iter().find_map(|part| part.fault));
+        if let Some(other) = if_running.transpose()? {
+            overall.if_running = Some(other.overall.periods);
+            for (segment, other) in segments.iter_mut().zip(other.segments) {
+                segment.if_running = Some(other.periods);
+            }
+        }
         let (users, switched) = (census.users, census.switched);
         Ok(Collected { overall, segments, basis, is_binary: !self.seen.amounts, users, switched })
     }
@@ -84,17 +94,17 @@ impl Collector {
         }
     }
 
-    /// Takes their differences if the layout says so. Returns whether they are suspected instead.
-    fn handle_running_totals(&mut self) -> Result<bool, Shrunk> {
+    /// Takes their differences if the layout says so. If it does not say, returns how they look.
+    fn handle_running_totals(&mut self) -> Result<Running, Shrunk> {
         let layout = self.layout;
         if layout.rows == Rows::Events || layout.cumulative == Some(false) {
-            return Ok(false);
+            return Ok(Running::No);
         }
         let is_unsure = matches!(layout.timescale, Timescale::None | Timescale::Names);
         let series = Series::new(&self.cells, layout.rows, is_unsure);
         match layout.cumulative {
-            Some(_) => series.take_differences(&mut self.cells).map(|()| false),
-            None => Ok(series.look_running(&self.cells)),
+            Some(_) => series.take_differences(&mut self.cells).map(|()| Running::No),
+            None => Ok(series.running(&self.cells, layout.timescale != Timescale::None)),
         }
     }
 

@@ -13,6 +13,14 @@ pub struct Shrunk {
     pub line: u64,
 }
 
+/// How much rows look like running totals.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Running {
+    No,
+    Possible,
+    Likely,
+}
+
 /// The places of each arm's cells in each segment, in the order of time.
 pub(super) struct Series {
     all: Vec<Vec<usize>>,
@@ -39,9 +47,10 @@ impl Series {
         series
     }
 
-    /// Whether no count ever falls, and they grow as counts of single periods seldom do: to twice
-    /// their size in three rows or more, or at three steps in four over five rows or more.
-    pub(super) fn look_running(&self, cells: &Cells) -> bool {
+    /// Running totals are possible if no count ever falls and most grow. They are likely if the
+    /// counts grow as those of single periods seldom do: to twice their size in three rows or more,
+    /// at three steps in four over five rows or more, or to about twice from one time to a second.
+    pub(super) fn running(&self, cells: &Cells, has_times: bool) -> Running {
         let steps = || {
             let pairs = self.all.iter().flat_map(|series| series.windows(2));
             pairs.map(|pair| (cells.all[pair[0]].sample, cells.all[pair[1]].sample))
@@ -49,9 +58,17 @@ impl Series {
         let longest = self.all.iter().map(Vec::len).max().unwrap_or(0);
         let (first, last) = self.units_at_ends(cells);
         let growing = steps().filter(|(earlier, later)| later.units > earlier.units).count();
-        steps().all(|(earlier, later)| self.can_follow(earlier, later))
-            && (longest >= 3 && last >= 2.0 * first && 2 * growing > steps().count()
-                || longest >= 5 && 4 * growing >= 3 * steps().count())
+        if 2 * growing <= steps().count() || !steps().all(|(a, b)| self.can_follow(a, b)) {
+            return Running::No;
+        }
+        let doubles = |(earlier, later): (Sample, Sample)| {
+            earlier.units >= 10.0 && (1.6..=2.5).contains(&(later.units / earlier.units))
+        };
+        let is_likely = match longest {
+            2 => has_times && steps().all(doubles),
+            _ => last >= 2.0 * first || (longest >= 5 && 4 * growing >= 3 * steps().count()),
+        };
+        if is_likely { Running::Likely } else { Running::Possible }
     }
 
     /// Leaves in each cell what its own period added.

@@ -5,7 +5,8 @@ use std::hint::black_box;
 use super::Observation;
 use super::weights::Weight;
 
-const BATCH: usize = 256;
+/// Users are looked up many at a time, so that their cache misses overlap.
+const BATCH: usize = 512;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct User {
@@ -25,16 +26,26 @@ pub(super) struct User {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Users {
-    /// A hash table with linear probing. Unlike a `HashMap` it lets a whole batch of users be
-    /// fetched into the cache at once, which with millions of them takes a third of the time.
-    slots: Vec<Option<User>>,
-    count: usize,
+    /// In the order of their first rows in the file.
+    all: Vec<User>,
+    /// A hash table of places in `all`, with linear probing. Unlike a `HashMap` it lets a batch be
+    /// fetched into the cache at once, which with millions of users is several times faster.
+    slots: Vec<Slot>,
+    /// The rows still to be added.
     waiting: Vec<User>,
     latest_arm: u32,
     /// How often a row had another arm than the row before.
     changes_of_arm: u64,
     rows: u64,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Slot {
+    hash: u32,
+    place: u32,
+}
+
+const EMPTY: Slot = Slot { hash: 0, place: u32::MAX };
 
 /// What is known of all users together.
 pub(super) struct Census {
@@ -47,22 +58,13 @@ pub(super) struct Census {
 }
 
 impl Users {
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, key: u64, row: &Observation, place: usize, weight: Weight) {
         let (sum, time, place, arm) = (row.sample.sum, row.time, place as u32, row.arm as u32);
         self.changes_of_arm += u64::from(std::mem::replace(&mut self.latest_arm, arm) != arm);
         let is_counted = !row.draw.is_some_and(|draw| draw.is_later_slot);
-        let user = User {
-            is_counted,
-            key,
-            sum,
-            weight,
-            place,
-            arm,
-            time,
-            has_switched: false,
-            is_tied: false,
-        };
+        let (has_switched, is_tied) = (false, false);
+        let user = User { key, sum, weight, place, arm, time, is_counted, has_switched, is_tied };
         self.waiting.push(user);
         if self.waiting.len() == BATCH {
             self.catch_up();
@@ -72,64 +74,84 @@ impl Users {
     /// Follows the cells to their new `places`.
     pub(super) fn move_to(&mut self, places: &[usize]) {
         self.catch_up();
-        self.slots
-            .iter_mut()
-            .flatten()
-            .for_each(|user| user.place = places[user.place as usize] as u32);
+        self.all.iter_mut().for_each(|user| user.place = places[user.place as usize] as u32);
     }
 
-    pub(super) fn finish(mut self) -> (Census, impl Iterator<Item = User>) {
+    pub(super) fn finish(mut self) -> (Census, Vec<User>) {
         self.catch_up();
         let (mut users, mut switched, mut tied) = (0, 0, 0);
-        for user in self.slots.iter().flatten().filter(|user| user.is_counted) {
+        for user in self.all.iter().filter(|user| user.is_counted) {
             users += 1;
             switched += u64::from(user.has_switched);
             tied += u64::from(user.is_tied);
         }
         // In the order of time, or by user, each switch comes with a change between rows.
         let is_sorted_by_arm = tied > self.changes_of_arm + 5;
-        let census =
-            Census { units: self.count as u64, users, switched, rows: self.rows, is_sorted_by_arm };
-        (census, self.slots.into_iter().flatten())
+        let census = Census {
+            units: self.all.len() as u64,
+            users,
+            switched,
+            rows: self.rows,
+            is_sorted_by_arm,
+        };
+        (census, self.all)
     }
 
     fn catch_up(&mut self) {
-        let needed = 3 * (self.count + self.waiting.len()) / 2;
+        let needed = 3 * (self.all.len() + self.waiting.len()) / 2;
         if needed >= self.slots.len() {
-            let old =
-                std::mem::replace(&mut self.slots, vec![None; (needed + 1).next_power_of_two()]);
-            old.into_iter()
-                .flatten()
-                .for_each(|user| *find(&mut self.slots, user.key) = Some(user));
+            let larger = vec![EMPTY; (needed + 1).next_power_of_two()];
+            for slot in std::mem::replace(&mut self.slots, larger) {
+                if slot != EMPTY {
+                    let free = find(&self.slots, slot.hash, |_| false);
+                    self.slots[free] = slot;
+                }
+            }
         }
-        // These loads do not wait for each other, so their cache misses overlap.
-        for row in &self.waiting {
-            black_box(self.slots[home(row.key, self.slots.len())].map(|user| user.key));
+        let Self { all, slots, waiting, .. } = self;
+        // These two passes only fetch the slots and then the users into the cache.
+        black_box(waiting.iter().fold(0, |bits, row| bits ^ slots[home(slots, hash(row))].hash));
+        let mut places = [0; BATCH];
+        for (place, row) in places.iter_mut().zip(&*waiting) {
+            *place = slots[find(slots, hash(row), |_| true)].place;
         }
-        self.rows += self.waiting.len() as u64;
-        for row in self.waiting.drain(..) {
-            match find(&mut self.slots, row.key) {
+        let known = places.iter().filter_map(|&place| all.get(place as usize));
+        black_box(known.fold(0, |bits, user| bits ^ user.key ^ u64::from(user.is_tied)));
+
+        self.rows += waiting.len() as u64;
+        for row in waiting.drain(..) {
+            let slot = find(slots, hash(&row), |place| all[place].key == row.key);
+            match all.get_mut(slots[slot].place as usize) {
                 Some(user) => user.add(row),
-                empty => (*empty, self.count) = (Some(row), self.count + 1),
+                None => {
+                    slots[slot] = Slot { hash: hash(&row), place: all.len() as u32 };
+                    all.push(row);
+                }
             }
         }
     }
 }
 
-/// The slot at which the search for a key starts. The factor spreads keys that are no hashes.
+/// The factor spreads keys that are no hashes themselves.
 #[inline]
-fn home(key: u64, slots: usize) -> usize {
-    ((u128::from(key.wrapping_mul(0x9e37_79b9_7f4a_7c15)) * slots as u128) >> 64) as usize
+fn hash(user: &User) -> u32 {
+    (user.key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
 }
 
-/// The key's slot, or the empty one in which it belongs.
+/// The slot at which the search for a hash starts.
 #[inline]
-fn find(slots: &mut [Option<User>], key: u64) -> &mut Option<User> {
-    let mut place = home(key, slots.len());
-    while slots[place].is_some_and(|user| user.key != key) {
-        place = (place + 1) & (slots.len() - 1);
+fn home(slots: &[Slot], hash: u32) -> usize {
+    ((u64::from(hash) * slots.len() as u64) >> 32) as usize
+}
+
+/// The first slot with this hash whose place `is_wanted`, or else the empty one that ends the search.
+#[inline]
+fn find(slots: &[Slot], hash: u32, is_wanted: impl Fn(usize) -> bool) -> usize {
+    let mut at = home(slots, hash);
+    while slots[at] != EMPTY && !(slots[at].hash == hash && is_wanted(slots[at].place as usize)) {
+        at = (at + 1) & (slots.len() - 1);
     }
-    &mut slots[place]
+    at
 }
 
 impl User {
