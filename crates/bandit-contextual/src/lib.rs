@@ -12,11 +12,28 @@
 //! | [`Exp4`] | the advice of `N` experts on `K` arms | nothing | [`2.63 √(TK ln N)`](bounds::exp4) |
 //! | [`EpochGreedy`] | features, for `m` rules or an [`Oracle`] | independent rounds | [`O(T^(2/3) (K ln m)^(1/3))`](bounds::epoch_greedy) |
 //!
-//! The linear policies' bounds hold with high probability, for more exploration than the defaults give.
-//! The others hold in expectation. All assume that each reward arrives before the next choice.
+//! `K` is the number of arms. The linear policies' bounds hold with high probability, for more
+//! exploration than the defaults give. The others hold in expectation. All assume that each reward
+//! arrives before the next choice.
 //!
-//! A context is a [`Context`] or a slice of `f64`. [`select_for`](ContextualPolicy::select_for) returns a ticket that
-//! holds all that [`update_for`](ContextualPolicy::update_for) needs, so a reward may come late, out
+//! ```
+//! use bandit_contextual::{Context, LogisticCb, prelude::*};
+//!
+//! // Listeners over 40 like jazz, and the others rock. The policy is not told.
+//! let (mut policy, mut rng) = (LogisticCb::named(["jazz", "rock"])?, seeded(1));
+//! for age in (18..70).cycle().take(1000) {
+//!     let mut context = Context::new();
+//!     context.request_mut().number("age", f64::from(age))?;
+//!     let ticket = policy.select_for(&context, &mut rng)?;
+//!     let liked = (ticket.arm_name() == "jazz") == (age > 40);
+//!     policy.update_for(&ticket, f64::from(liked))?;
+//! }
+//! assert!(policy.probabilities(&Context::from_json(r#"{"age": 60}"#)?)?[0] > 0.9);
+//! # Ok::<(), bandit_contextual::Error>(())
+//! ```
+//!
+//! A context is a [`Context`] or a slice of `f64`. [`select_for`](ContextualPolicy::select_for)
+//! returns a ticket that holds all that [`update_for`](ContextualPolicy::update_for) needs, so a reward may come late, out
 //! of order or never. Every policy implements [`Serve`], which `bandit-live` needs. The `serde`
 //! feature saves and restores policies and tickets.
 

@@ -17,8 +17,8 @@ const SCALE_PER_DEVIATION: f64 = 0.6;
 ///
 /// [`Serve::chances`](bandit_core::Serve::chances), and so a live experiment, gives exact
 /// probabilities with a model for each arm, or among two arms. Among more arms of a shared model they
-/// have no closed form, and it gives a drawn arm. So does a policy saved by the first release, whose
-/// users then keep their arms.
+/// have no closed form, and it gives a drawn arm. So does a policy restored from version 1 of the
+/// saved format, whose users then keep their arms.
 ///
 /// # Rule
 /// Draw weights with the full covariance of a [`LinearModel`], and play the arm with the highest
@@ -101,8 +101,8 @@ impl LinThompson {
 #[derive(Clone, Copy, Debug)]
 pub struct PosteriorDraw {
     scale: Option<f64>,
-    /// Whether to give probabilities where they can be computed. The first release never did, and
-    /// its users keep their arms only while they are assigned by a draw.
+    /// Whether to give probabilities where they can be computed. Policies saved as version 1 do
+    /// not: their users keep their arms only while they are assigned by a draw.
     exact: bool,
 }
 
@@ -174,7 +174,7 @@ fn probability_highest(beliefs: &[(f64, f64)]) -> Result<Vec<f64>, Error> {
 
 bandit_core::saved! {
     type: PosteriorDraw,
-    // With `deserialize_with` the field is required, which tells the first release's rules apart.
+    // With `deserialize_with` the field is required, which tells version 1's two rules apart.
     fields: #[serde(bound(deserialize = "scale: serde::Deserialize<'de>, exact: serde::Deserialize<'de> + Default"))] {
         #[serde(deserialize_with = "serde::Deserialize::deserialize")] scale: Option<f64>,
         #[serde(default)] exact: bool,

@@ -46,20 +46,23 @@ const ALPHA_PER_DEVIATION: f64 = 1.5;
 ///
 /// # Example
 /// ```
-/// use bandit_contextual::{LinUcb, prelude::*};
+/// use bandit_contextual::{LinUcb, LinearModel, prelude::*};
 ///
-/// // Each of two kinds of visitor likes a different arm.
-/// let visitors = [[1.0, 0.0], [0.0, 1.0]];
-/// let mut policy = LinUcb::new(2, 2)?;
-/// let mut rng = seeded(1);
-/// let mut clicks = 0.0;
-/// for kind in (0..2).cycle().take(100) {
-///     let ticket = policy.select_for(&visitors[kind], &mut rng)?;
-///     let reward = f64::from(ticket.choice().arm == kind);
-///     policy.update_for(&ticket, reward)?;
-///     clicks += reward;
+/// // Arm 0 has often paid 0.5 to the first kind of visitor, and arm 1 has paid 0.3.
+/// let (first, second) = ([1.0, 0.0], [0.0, 1.0]);
+/// let mut model = LinearModel::per_arm(2, 2, 1.0)?;
+/// for _ in 0..100 {
+///     model.learn(0, &first, 0.5)?;
+///     model.learn(1, &first, 0.3)?;
+///     model.learn(0, &second, 0.5)?;
 /// }
-/// assert!(clicks >= 98.0);
+/// let (mut policy, mut rng) = (LinUcb::with_model(model, 1.0)?, seeded(1));
+/// assert_eq!(policy.select_for(&first, &mut rng)?.choice().arm, 0);
+///
+/// // The second kind has never seen arm 1, so its width outweighs arm 0's known reward.
+/// let ticket = policy.select_for(&second, &mut rng)?;
+/// assert_eq!(ticket.choice().arm, 1);
+/// policy.update_for(&ticket, 0.2)?;
 /// # Ok::<(), bandit_contextual::Error>(())
 /// ```
 ///
@@ -143,7 +146,7 @@ impl Rule for Optimism {
 
 bandit_core::saved! {
     type: Optimism,
-    // With `deserialize_with` the field is required, which tells the first release's rules apart.
+    // With `deserialize_with` the field is required, which tells version 1's two rules apart.
     fields: #[serde(bound(deserialize = "alpha: serde::Deserialize<'de>"))] {
         #[serde(deserialize_with = "serde::Deserialize::deserialize")] alpha: Option<f64>,
     },

@@ -290,6 +290,7 @@ impl LinearModel {
         self.roster.position(arm).map(|position| if self.shared { 0 } else { position })
     }
 
+    #[inline(always)]
     pub(crate) fn check_context(&self, context: &[f64]) -> Result<(), Error> {
         if !self.shared {
             return self.check_features(context);
@@ -309,7 +310,7 @@ impl LinearModel {
         self.check_sizes(features)
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_sizes(&self, features: &[f64]) -> Result<(), Error> {
         let limit = MAX_FEATURE * self.ridge.sqrt();
         check::each_between("a feature", features, -limit, limit)

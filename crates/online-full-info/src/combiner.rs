@@ -81,10 +81,26 @@ impl Combiner {
         limits::magnitudes("a forecast", forecasts, limits::MAX_MAGNITUDE)?;
         let (mut mean, mut low, mut high) = (0.0, f64::MAX, f64::MIN);
         for (weight, &forecast) in self.weights().iter().zip(forecasts) {
-            (mean, low, high) = (mean + weight * forecast, low.min(forecast), high.max(forecast));
+            mean += weight * forecast;
+            // With NaN ruled out, these are quicker than `min` and `max`.
+            low = if forecast < low { forecast } else { low };
+            high = if forecast > high { forecast } else { high };
         }
         // Forecasts that agree must give their own value, whatever the rounding.
         Ok(mean.clamp(low, high))
+    }
+
+    /// Learns the `outcome`, and returns the combined forecast from before.
+    pub(crate) fn combine_and_learn(
+        &mut self,
+        forecasts: &[f64],
+        outcome: f64,
+    ) -> Result<f64, Error> {
+        let combined = self.combine(forecasts)?;
+        let slope = self.loss.slope(combined, limits::label(outcome)?);
+        self.gradient.clear();
+        self.gradient.extend(forecasts.iter().map(|forecast| slope * (forecast - combined)));
+        self.hedge.update(&self.gradient).map(|_| combined)
     }
 }
 
@@ -97,12 +113,8 @@ impl Learner for Combiner {
     }
 
     fn learn(&mut self, forecasts: &[f64], outcome: &f64) -> Result<f64, Error> {
-        let (combined, outcome) = (self.combine(forecasts)?, limits::label(*outcome)?);
-        let slope = self.loss.slope(combined, outcome);
-        self.gradient.clear();
-        self.gradient.extend(forecasts.iter().map(|forecast| slope * (forecast - combined)));
-        self.hedge.update(&self.gradient)?;
-        Ok(self.loss.of(combined, outcome))
+        let combined = self.combine_and_learn(forecasts, *outcome)?;
+        Ok(self.loss.of(combined, *outcome))
     }
 
     fn loss(&self, prediction: &f64, outcome: &f64) -> f64 {

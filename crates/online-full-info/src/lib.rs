@@ -19,6 +19,7 @@
 //! | [`Combiner`] | a number, from forecasts of it | bounded errors | [`O(√(T ln N))` regret](bandit_adversarial::bounds::ada_hedge) to any weighted mean |
 //! | [`AdaBoost`] | yes or no, in batch | rules with errors `ε < ½` | [`Π 2√(ε(1 − ε))` training error](bounds::ada_boost) |
 //!
+//! `T` is the number of rounds, `N` that of hypotheses or forecasters, and `d` that of features.
 //! Both regression learners take either [`Loss`]. Prediction with expert advice is in
 //! [`bandit_adversarial`].
 //!

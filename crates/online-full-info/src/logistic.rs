@@ -30,6 +30,8 @@ use crate::vector::level;
 
 const DEFAULT_CAPACITY: usize = 7_000_000;
 
+const MAX_COUNTS: usize = 1 << 16;
+
 /// An action gets a block once it has learnt this many labels, so that passing ones take none.
 const LABELS_BEFORE_BLOCK: u32 = 2;
 
@@ -103,8 +105,10 @@ pub struct LogisticRegression {
     offset: f64,
     scales: Scales,
     numbers: Table<Moments>,
-    /// The weights that are in no block, and the counts of the request's terms that have no slot.
+    /// The weights that are in no block, and how often each word has come.
     table: Table<Weight>,
+    /// How often the request's other terms have come, until they get a slot. Only the frequent matter.
+    counts: Table<Weight>,
     actions: ActionBlocks,
     shared_slots: Slots,
     shared_block: Block,
@@ -186,6 +190,7 @@ impl LogisticRegression {
             scales: Scales::new(),
             numbers: Table::new(capacity / 4),
             table: Table::new(capacity),
+            counts: Table::new(MAX_COUNTS.min(capacity / 4)),
             actions: ActionBlocks::default(),
             shared_slots: Slots::default(),
             shared_block: Block::default(),
@@ -202,13 +207,14 @@ impl LogisticRegression {
     /// Keeps at most this many independent weights, and the statistics of a quarter as many named
     /// numbers. When either is full, its less frequent half is forgotten.
     ///
-    /// The default is 7,000,000, which takes at most 300 MB. Covariances take at most 70 MB more.
+    /// The default is 7,000,000, which takes at most 300 MB. Covariances and counts take at most 75 MB more.
     ///
     /// # Errors
     /// Unless the capacity is from 1,000 to [`MAX_WEIGHTS`].
     pub fn with_capacity(mut self, capacity: usize) -> Result<Self, Error> {
         check::count("the capacity", capacity as u64, 1000, MAX_WEIGHTS as u64)?;
         (self.table.capacity, self.numbers.capacity) = (capacity, capacity / 4);
+        self.counts.capacity = MAX_COUNTS.min(capacity / 4);
         Ok(self)
     }
 
@@ -351,7 +357,7 @@ impl LogisticRegression {
         weight: f64,
         Scratch { request, per_action, shared, .. }: &mut Scratch,
     ) -> LogOdds {
-        let Self { table, actions, shared_slots, shared_block, rounds, .. } = self;
+        let Self { table, counts, actions, shared_slots, shared_block, rounds, .. } = self;
         let intercept = table.get(join(request[0].key, action.key));
         let has_block = actions.get(action.key).is_some()
             || intercept.is_some_and(|weight| weight.count >= LABELS_BEFORE_BLOCK);
@@ -370,7 +376,8 @@ impl LogisticRegression {
         let update = odds.update(label, weight);
         per_action.update(simd, action.key, block, table, update, |_, _| ());
         for input in &per_action.others {
-            let count = table.get_or_insert(join(input.key, SHARED)).tally();
+            let counts = if input.kind == Kind::Word { &mut *table } else { &mut *counts };
+            let count = counts.get_or_insert(join(input.key, SHARED)).increment();
             actions.slots.consider(input, count, *rounds);
         }
         if action.features.is_some() {

@@ -155,14 +155,18 @@ impl Scorer {
     /// 0 to 1.
     #[inline]
     pub fn check(&self, value: f64) -> Result<f64, Error> {
-        let (low, high) = match self.task {
+        let (low, high) = self.range();
+        check::between("the number", value, low, high)
+    }
+
+    fn range(&self) -> (f64, f64) {
+        match self.task {
             Task::Forecasts(_) => (-MAX_MAGNITUDE, MAX_MAGNITUDE),
             Task::Losses(Algorithm::AdaHedge) | Task::Rewards(Algorithm::AdaHedge) => {
                 (-1e280, 1e280)
             }
             _ => (0.0, 1.0),
-        };
-        check::between("the number", value, low, high)
+        }
     }
 
     /// Plays a round on each expert's value, and returns the combined forecast, loss or reward.
@@ -173,15 +177,15 @@ impl Scorer {
     /// # Errors
     /// Unless there is a value in range for each expert. Nothing changes then.
     pub fn round(&mut self, values: &[f64], outcome: Option<f64>) -> Result<f64, Error> {
-        values.iter().try_for_each(|&value| self.check(value).map(drop))?;
+        let (low, high) = self.range();
+        check::each_between("the number", values, low, high)?;
         let totals = self.losses.iter_mut().zip(values);
         let (combined, loss) = match (&mut self.player, self.task) {
             (Player::Combiner(combiner), _) => {
-                let combined = combiner.combine(values)?;
-                let Some(outcome) = outcome else { return Ok(combined) };
-                let loss = combiner.learn(values, &outcome)?;
+                let Some(outcome) = outcome else { return combiner.combine(values) };
+                let combined = combiner.combine_and_learn(values, outcome)?;
                 totals.for_each(|(total, forecast)| *total += combiner.loss(forecast, &outcome));
-                (combined, loss)
+                (combined, combiner.loss(&combined, &outcome))
             }
             (Player::Experts(experts), Task::Rewards(algorithm)) => {
                 let top = f64::from(algorithm != Algorithm::AdaHedge);

@@ -77,8 +77,8 @@ impl LinearModel {
     /// Learns that `arms[i]`, with row `i` of the `features`, paid `rewards[i]`. Each row has `d`
     /// features, and they lie end to end.
     ///
-    /// The result is that of [`learn`](Self::learn) on each row, but for rounding, and comes several
-    /// times sooner.
+    /// The result is that of [`learn`](Self::learn) on each row, but for rounding, and takes a
+    /// fraction of the time.
     ///
     /// # Errors
     /// If the lengths disagree, or as for [`learn`](Self::learn). Nothing is then learnt.

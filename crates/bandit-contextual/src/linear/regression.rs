@@ -10,7 +10,7 @@ pub(super) struct Regression {
     pub(super) weights: Vector,
     /// `A⁻¹`, where `A = λI + Σ xxᵀ`.
     pub(super) covariance: Factor,
-    /// The number of rewards learnt. The first release did not save it.
+    /// The number of rewards learnt. Version 1 of the saved format lacks it.
     pub(super) rewards: u64,
 }
 

@@ -22,7 +22,7 @@ pub(super) fn narrowed(variance: f64, repeats: f64) -> f64 {
     variance / (1.0 + repeats * variance)
 }
 
-// In each double loop, either one row meets every regression, or every row meets the only one.
+// The nested loops serve both layouts: a context has one row for many regressions, or many rows for one.
 impl LinearModel {
     /// Writes each arm's predicted reward to `means`.
     pub(crate) fn means(&mut self, context: &[f64], means: &mut [f64]) -> Result<(), Error> {
@@ -47,11 +47,13 @@ impl LinearModel {
         pending: &[u64],
         mut each: impl FnMut(f64, f64),
     ) -> Result<(), Error> {
-        self.check_context(context)?;
+        dispatch!(Level::new(), _ => self.check_context(context))?;
         let mut position = 0;
         dispatch!(Level::new(), simd => for features in context.chunks_exact(self.dimension) {
-            units::load(self.units.as_ref(), features, &mut self.x);
-            let is_sparse = self.list_if_sparse();
+            let is_sparse = self.load_if_sparse(features);
+            if !is_sparse {
+                units::load(self.units.as_ref(), features, &mut self.x);
+            }
             for (place, Regression { weights, covariance, .. }) in self.regressions.iter().enumerate() {
                 let mut variance = if is_sparse {
                     covariance.sparse_variance(simd, &self.nonzero)
@@ -68,14 +70,28 @@ impl LinearModel {
         Ok(())
     }
 
-    /// Lists the entries of `self.x` that are not 0, if they are few enough to be worth it.
+    /// If few `features` differ from 0, lists those in `self.nonzero` and loads `self.x`, without
+    /// the pass over all the unseen features that [`units::load`] takes.
     #[inline(always)]
-    fn list_if_sparse(&mut self) -> bool {
-        if self.dimension < 64 || 8 * self.x.count_nonzero() > self.dimension {
+    fn load_if_sparse(&mut self, features: &[f64]) -> bool {
+        const CHUNK: usize = 32;
+        let nonzero = |values: &[f64]| values.iter().filter(|&&value| value != 0.0).count();
+        if self.dimension < 64 || 8 * nonzero(features) > self.dimension {
             return false;
         }
+        self.x.assign(features);
         self.nonzero.clear();
-        self.nonzero.extend(self.x.values().enumerate().filter(|&(_, value)| value != 0.0));
+        for (start, chunk) in (0..).step_by(CHUNK).zip(features.chunks(CHUNK)) {
+            if nonzero(chunk) == 0 {
+                continue;
+            }
+            for (feature, &value) in (start..).zip(chunk).filter(|&(_, &value)| value != 0.0) {
+                let is_unseen = self.units.as_ref().is_some_and(|units| units.is_unseen(feature));
+                let value = if is_unseen { units::in_own_unit(value) } else { value };
+                *self.x.entry_mut(feature) = value;
+                self.nonzero.push((feature, value));
+            }
+        }
         true
     }
 

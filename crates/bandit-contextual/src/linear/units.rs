@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::LinearModel;
 
-/// A unit follows this many values other than 0.
+/// A unit is fitted to this many of the first values other than 0.
 const FOLLOWED: u32 = 100;
 
 /// After that, it only grows for a value this many times as large.
@@ -68,6 +68,10 @@ impl Units {
 
     pub(super) fn unseen(&self) -> &[usize] {
         &self.unseen
+    }
+
+    pub(super) fn is_unseen(&self, feature: usize) -> bool {
+        self.list[feature].square == 0.0
     }
 
     /// Whether these features could change a unit.

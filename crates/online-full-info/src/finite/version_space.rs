@@ -78,7 +78,7 @@ impl<H: Hypotheses> VersionSpace<H> {
         Ok(vectorised(
             #[inline(always)]
             || {
-                let mut votes = Tally::default();
+                let mut votes = Count::default();
                 for (block, members) in &self.blocks {
                     votes.add(&self.hypotheses.say_true(*block, members, input));
                 }
@@ -95,7 +95,7 @@ impl<H: Hypotheses> VersionSpace<H> {
         let (size, blocks) = vectorised(
             #[inline(always)]
             || {
-                let (mut size, mut blocks, spare) = (Tally::default(), 0, &mut self.spare[..]);
+                let (mut size, mut blocks, spare) = (Count::default(), 0, &mut self.spare[..]);
                 for (block, members) in &self.blocks {
                     let votes = self.hypotheses.say_true(*block, members, input);
                     let kept = std::array::from_fn(|word| (votes[word] ^ flip) & members[word]);
@@ -126,9 +126,9 @@ fn is_occupied(members: &Block) -> bool {
 
 /// Counts members word by word, so that the lanes of a vector are added up only once.
 #[derive(Default)]
-struct Tally(Block);
+struct Count(Block);
 
-impl Tally {
+impl Count {
     #[inline(always)]
     fn add(&mut self, members: &Block) {
         for (count, bits) in self.0.iter_mut().zip(members) {

@@ -28,7 +28,7 @@ pub(super) struct Block {
     len: usize,
     mean: Vec<Lanes>,
     /// The covariance `Σ`, row after row. A row stops after the lanes that hold its diagonal entry,
-    /// so a new row moves no other.
+    /// so a new row moves no other. Eight rows of the same length make a *band*.
     rows: Vec<Lanes>,
 }
 
@@ -100,15 +100,26 @@ impl Block {
         product.clear();
         product.resize(self.mean.len(), Lanes::default());
         for band in 0..self.mean.len() {
-            let rows = self.rows[row_start(band * LANES)..].chunks_exact(band + 1);
-            let mut left = Lanes::default();
-            for ((row, value), left) in rows.zip(z[band].0).zip(&mut left.0) {
-                *left = total(dot(simd, &row[..band], z));
-                if value != 0.0 {
-                    add_scaled(simd, product, value, row);
+            let rows = &self.rows[row_start(band * LANES)..];
+            let rows: [&[Lanes]; LANES] =
+                std::array::from_fn(|row| &rows[row * (band + 1)..][..band + 1]);
+            let (z, product) = (&z[..band + 1], &mut product[..band + 1]);
+            // Left of the diagonal, each stored entry stands for itself and for its mirror image.
+            let mut left = [f64x8::splat(simd, 0.0); LANES];
+            for column in 0..band + 1 {
+                let mut mirrored = product[column].load(simd);
+                for row in 0..LANES {
+                    let entries = rows[row][column].load(simd);
+                    mirrored += entries * z[band].0[row];
+                    if column < band {
+                        left[row] += entries * z[column].load(simd);
+                    }
                 }
+                product[column].0 = mirrored.to_array();
             }
-            add_scaled(simd, &mut product[band..], 1.0, &[left]);
+            for (sum, left) in product[band].0.iter_mut().zip(left) {
+                *sum += total(left);
+            }
         }
     }
 

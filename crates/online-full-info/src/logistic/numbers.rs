@@ -34,12 +34,12 @@ impl Moments {
     #[inline(always)]
     pub(super) fn observe(&mut self, value: f64) {
         let mut distance = value - self.mean;
-        if !self.is_flag() && self.variance > 0.0 {
+        let is_wild = distance * distance > MAX_INFLUENCE * MAX_INFLUENCE * self.variance;
+        if is_wild && !self.is_flag() && self.variance > 0.0 {
             // Otherwise one wild value would make all the others look alike for good.
-            let farthest = MAX_INFLUENCE * self.variance.sqrt();
-            distance = distance.max(-farthest).min(farthest);
+            distance = (MAX_INFLUENCE * self.variance.sqrt()).copysign(distance);
         }
-        if value != 0.0 && value != self.only_value {
+        if self.is_flag() && value != 0.0 && value != self.only_value {
             self.only_value = if self.only_value == 0.0 { value } else { f64::NAN };
         }
         self.count = self.count.saturating_add(1);

@@ -24,7 +24,7 @@ fn sigmoid(log_odds: f64) -> f64 {
 }
 
 impl LogOdds {
-    /// The probability of the outcome, `σ(mean / √(1 + π variance / 8))`. Doubt moves it towards ½.
+    /// The probability of the outcome, `σ(mean / √(1 + π variance / 8))`. Uncertainty moves it towards ½.
     pub fn probability(self) -> f64 {
         sigmoid(self.mean / (1.0 + FRAC_PI_8 * self.variance).sqrt())
     }

@@ -1,9 +1,12 @@
 //! The saved form of a model. Tables are base64 of little-endian records, in the order of their
 //! keys, so that millions of weights load quickly and equal models save equal bytes.
 
+use std::fmt;
+
 use bandit_core::Error;
 use bandit_core::support::check;
 use base64::Engine;
+use base64::display::Base64Display;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -29,13 +32,16 @@ struct Saved {
     offset: f64,
     scales: Vec<Scale>,
     /// Key, count, mean, variance and only value: 8 bytes each.
-    numbers: String,
+    numbers: Bytes,
     /// An 8-byte key, then mean, variance and count in 4 bytes each.
-    weights: String,
-    action_slots: String,
+    weights: Bytes,
+    /// As the weights.
+    #[serde(default)]
+    counts: Bytes,
+    action_slots: Bytes,
     actions: Vec<SavedAction>,
-    shared_slots: String,
-    shared_block: String,
+    shared_slots: Bytes,
+    shared_block: Bytes,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,7 +49,35 @@ struct SavedAction {
     /// In hexadecimal, since many readers of JSON round large integers.
     key: String,
     round: u64,
-    block: String,
+    block: Bytes,
+}
+
+/// Saved as base64, which is written and read without a copy of the text.
+#[derive(Default)]
+struct Bytes(Vec<u8>);
+
+impl Serialize for Bytes {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&Base64Display::new(&self.0, &STANDARD))
+    }
+}
+
+impl<'de> Deserialize<'de> for Bytes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(Self::default())
+    }
+}
+
+impl de::Visitor<'_> for Bytes {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("base64")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self, E> {
+        STANDARD.decode(text).map(Self).map_err(E::custom)
+    }
 }
 
 impl Serialize for LogisticRegression {
@@ -55,16 +89,17 @@ impl Serialize for LogisticRegression {
         };
         let mut actions: Vec<_> = self.actions.blocks.iter().map(action).collect();
         actions.sort_unstable_by(|a, b| a.key.cmp(&b.key));
-        let numbers = sorted(&self.numbers).map(|(key, moments)| {
+        let numbers = write_table(&self.numbers, |key, moments| {
             let Moments { count, mean, variance, only_value } = moments;
             [key, count, mean.to_bits(), variance.to_bits(), only_value.to_bits()]
                 .map(u64::to_le_bytes)
         });
-        let weights = sorted(&self.table).map(|(key, Weight { mean, variance, count })| {
+        let weight = |key: u64, Weight { mean, variance, count }| {
             [key as u32, (key >> 32) as u32, mean.to_bits(), variance.to_bits(), count]
                 .map(u32::to_le_bytes)
-        });
-        let slots = |slots: &Slots| write(slots.keys.iter().map(|key| [key.to_le_bytes()]));
+        };
+        let slots =
+            |slots: &Slots| Bytes(slots.keys.iter().flat_map(|key| key.to_le_bytes()).collect());
         let saved = Saved {
             version: VERSION,
             pairs: self.pairs,
@@ -72,8 +107,9 @@ impl Serialize for LogisticRegression {
             rounds: self.rounds,
             offset: self.offset,
             scales: self.scales.0.to_vec(),
-            numbers: write(numbers),
-            weights: write(weights),
+            numbers,
+            weights: write_table(&self.table, weight),
+            counts: write_table(&self.counts, weight),
             action_slots: slots(&self.actions.slots),
             actions,
             shared_slots: slots(&self.shared_slots),
@@ -112,13 +148,15 @@ impl Saved {
                 check::between("a number's variance", f64::from_bits(variance), 0.0, 1e202)?;
             Ok((key, Moments { count, mean, variance, only_value: f64::from_bits(only_value) }))
         })?;
-        read_table(&self.weights, &mut model.table, |fields| {
+        let weight = |fields: [[u8; 4]; 5]| {
             let [low, high, mean, variance, count] = fields.map(u32::from_le_bytes);
             let (mean, variance) = (f32::from_bits(mean), f32::from_bits(variance));
             check::between("a weight", mean.into(), -LARGEST, LARGEST)?;
             check::between("a weight's variance", variance.into(), MIN_VARIANCE.into(), 1.0)?;
             Ok((u64::from(high) << 32 | u64::from(low), Weight { mean, variance, count }))
-        })?;
+        };
+        read_table(&self.weights, &mut model.table, weight)?;
+        read_table(&self.counts, &mut model.counts, weight)?;
         model.actions.slots = read_slots(&self.action_slots)?;
         for SavedAction { key, round, block } in self.actions {
             let key =
@@ -135,35 +173,33 @@ impl Saved {
     }
 }
 
-fn sorted<T: Copy>(table: &Table<T>) -> impl Iterator<Item = (u64, T)> {
-    let mut entries: Vec<_> = table.entries.iter().map(|(&key, &entry)| (key, entry)).collect();
-    entries.sort_unstable_by_key(|&(key, _)| key);
-    entries.into_iter()
+/// Each record has five fields of `BYTES` bytes, and begins with its key.
+fn write_table<T: Copy, const BYTES: usize>(
+    table: &Table<T>,
+    record: impl Fn(u64, T) -> [[u8; BYTES]; 5],
+) -> Bytes {
+    let mut records: Vec<_> =
+        table.entries.iter().map(|(&key, &entry)| record(key, entry)).collect();
+    records.sort_unstable_by_key(|record| {
+        record.as_flattened().first_chunk().map_or(0, |&key| u64::from_le_bytes(key))
+    });
+    Bytes(records.into_flattened().into_flattened())
 }
 
-/// Records of `FIELDS` fields of `BYTES` bytes.
-fn write<const BYTES: usize, const FIELDS: usize>(
-    records: impl Iterator<Item = [[u8; BYTES]; FIELDS]>,
-) -> String {
-    STANDARD.encode(records.collect::<Vec<_>>().as_flattened().as_flattened())
-}
-
-/// The bytes of a whole number of records of this `size`.
-fn read(text: &str, size: usize) -> Result<Vec<u8>, Error> {
-    let bytes = STANDARD.decode(text).map_err(|why| Error::invalid("saved model", why))?;
-    if bytes.len() % size != 0 {
+/// The fields of `BYTES` bytes, if they make whole records of this many `fields`.
+fn read<const BYTES: usize>(Bytes(bytes): &Bytes, fields: usize) -> Result<&[[u8; BYTES]], Error> {
+    if bytes.len() % (fields * BYTES) != 0 {
         return Err(Error::invalid("saved model", "a table ends within a record"));
     }
-    Ok(bytes)
+    Ok(bytes.as_chunks().0)
 }
 
 fn read_table<T, const BYTES: usize>(
-    text: &str,
+    bytes: &Bytes,
     table: &mut Table<T>,
     entry: impl Fn([[u8; BYTES]; 5]) -> Result<(u64, T), Error>,
 ) -> Result<(), Error> {
-    let bytes = read(text, 5 * BYTES)?;
-    let (records, _) = bytes.as_chunks().0.as_chunks();
+    let (records, _) = read(bytes, 5)?.as_chunks();
     table.entries.reserve(records.len());
     for &record in records {
         let (key, entry) = entry(record)?;
@@ -172,26 +208,25 @@ fn read_table<T, const BYTES: usize>(
     Ok(())
 }
 
-fn read_slots(text: &str) -> Result<Slots, Error> {
-    let (bytes, mut slots) = (read(text, 8)?, Slots::default());
-    bytes.as_chunks().0.iter().for_each(|&key| slots.admit(u64::from_le_bytes(key)));
-    check::length("the distinct slots", &slots.keys, bytes.len() / 8)?;
+fn read_slots(bytes: &Bytes) -> Result<Slots, Error> {
+    let (keys, mut slots) = (read(bytes, 1)?, Slots::default());
+    keys.iter().for_each(|&key| slots.admit(u64::from_le_bytes(key)));
+    check::length("the distinct slots", &slots.keys, keys.len())?;
     Ok(slots)
 }
 
 /// For each weight, its mean and then its covariances with itself and the weights before it.
-fn write_block(block: &Block) -> String {
-    let row = |row| {
-        [block.mean(row)]
-            .into_iter()
-            .chain((0..=row).map(move |column| block.covariance(row, column)))
-    };
-    write((0..block.len()).flat_map(row).map(|value| [value.to_le_bytes()]))
+fn write_block(block: &Block) -> Bytes {
+    let mut bytes = Vec::new();
+    for row in 0..block.len() {
+        bytes.extend(block.mean(row).to_le_bytes());
+        (0..=row).for_each(|column| bytes.extend(block.covariance(row, column).to_le_bytes()));
+    }
+    Bytes(bytes)
 }
 
-fn read_block(text: &str, slots: &Slots) -> Result<Block, Error> {
-    let values: Vec<f64> =
-        read(text, 8)?.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
+fn read_block(bytes: &Bytes, slots: &Slots) -> Result<Block, Error> {
+    let values: Vec<f64> = read(bytes, 1)?.iter().copied().map(f64::from_le_bytes).collect();
     let (mut block, mut rest) = (Block::default(), &values[..]);
     while !rest.is_empty() {
         let row = rest.split_off(..block.len() + 2).filter(|_| block.len() < slots.keys.len());

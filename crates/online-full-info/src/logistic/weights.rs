@@ -37,7 +37,7 @@ impl Weight {
 
     /// Counts one more label, and returns the count.
     #[inline(always)]
-    pub(super) fn tally(&mut self) -> u32 {
+    pub(super) fn increment(&mut self) -> u32 {
         self.count = self.count.saturating_add(1);
         self.count
     }
@@ -247,7 +247,7 @@ impl Inputs {
             let gain = f64::from(weight.variance) * input.value;
             weight.mean += (step * gain) as f32;
             weight.variance = (weight.variance - (shrink * gain * gain) as f32).max(MIN_VARIANCE);
-            counted(input, weight.tally());
+            counted(input, weight.increment());
         });
     }
 }

@@ -27,15 +27,17 @@ use crate::vector::{add_scaled, dot, vectorised};
 ///
 /// # Example
 /// ```
-/// use online_full_info::{Perceptron, prelude::*};
+/// use online_full_info::{Perceptron, bounds, prelude::*};
 ///
-/// let (mut learner, mut rng) = (Perceptron::new(2)?, seeded(1));
-/// for _ in 0..1000 {
+/// // The points lie in the unit square, and at least 0.1 from the line that separates the classes.
+/// let (mut learner, mut rng, mut mistakes) = (Perceptron::new(2)?, seeded(1), 0.0);
+/// for _ in 0..10_000 {
 ///     let x: [f64; 2] = rng.random();
-///     learner.learn(&x, &(x[0] > x[1]))?;
+///     if (x[0] - x[1]).abs() > 0.15 {
+///         mistakes += learner.learn(&x, &(x[0] > x[1]))?;
+///     }
 /// }
-/// assert!(learner.predict(&[0.8, 0.3], &mut rng)?);
-/// assert!(!learner.predict(&[0.3, 0.8], &mut rng)?);
+/// assert!(mistakes <= bounds::perceptron(2f64.sqrt(), 0.1)?); // however many rounds there are
 /// # Ok::<(), online_full_info::Error>(())
 /// ```
 #[derive(Clone, Debug)]
