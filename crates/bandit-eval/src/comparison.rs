@@ -1,7 +1,7 @@
 use bandit_core::Error;
 
 use crate::interval::Ratio;
-use crate::report::Side;
+use crate::report::Findings;
 use crate::target::Terms;
 use crate::{Estimate, Evaluator, Report, Row, RowError};
 
@@ -60,7 +60,7 @@ impl Comparison {
             |evaluator| Other { evaluator, single_rows: Ratio::default(), terms: Terms::default() };
         let others: Vec<_> = evaluators.map(pair).collect();
         for evaluator in others.iter().map(|other| &other.evaluator).chain([&first]) {
-            if evaluator.rows > 0 || evaluator.frame != first.frame {
+            if evaluator.rows > 0 || evaluator.settings != first.settings {
                 return Err(refusal("its evaluators must be new, with one range and confidence"));
             }
         }
@@ -86,6 +86,14 @@ impl Comparison {
         &mut self,
         row: impl Fn(usize) -> Row<'a>,
     ) -> Result<(), (usize, RowError)> {
+        if self.others.is_empty() {
+            return self.first.add(row(0)).map_err(|error| (0, error));
+        }
+        self.add_to_all(row)
+    }
+
+    #[inline(never)]
+    fn add_to_all<'a>(&mut self, row: impl Fn(usize) -> Row<'a>) -> Result<(), (usize, RowError)> {
         let first_row = row(0);
         let terms = self.first.terms(&first_row).map_err(|fault| (0, self.first.refuse(*fault)))?;
         for (other, place) in self.others.iter_mut().zip(1..) {
@@ -108,24 +116,23 @@ impl Comparison {
     /// # Errors
     /// If there are no rows.
     pub fn reports(&self) -> Result<Vec<Report>, Error> {
-        let first = self.first.side()?;
+        let first = self.first.findings()?;
         let others = self.others.iter().map(|other| {
-            let side = other.evaluator.side()?;
-            let over_first = Some(self.difference(other, &side, &first));
-            Ok(Report { over_first, ..side.report() })
+            let own = other.evaluator.findings()?;
+            let over_first = Some(self.difference(other, &own, &first));
+            Ok(Report { over_first, ..own.report() })
         });
         std::iter::once(Ok(first.report())).chain(others).collect()
     }
 
-    fn difference(&self, other: &Other, side: &Side, first: &Side) -> Estimate {
-        let [scale, first_scale] = [side, first].map(|side| side.summary.scale);
-        let paired = other.single_rows.scaled(scale, first_scale);
-        let mut ratio =
-            Ratio::of_rows(self.first.units.single_rows(), paired.powers_of_excess(1.0));
+    fn difference(&self, other: &Other, own: &Findings, first: &Findings) -> Estimate {
+        let [scale, first_scale] = [own, first].map(|each| each.summary.scale);
         let (units, first_units) = (other.evaluator.units.settled(), self.first.units.settled());
+        let paired = other.single_rows.scaled(scale, first_scale);
+        let mut ratio = Ratio::of_rows(first_units.single_rows(), paired.powers_of_excess(1.0));
         for (group, first) in units.groups().zip(first_units.groups()) {
             ratio.add(scale * group.doubly_robust - first_scale * first.doubly_robust, group.rows);
         }
-        side.difference(ratio, Some(first))
+        own.difference(ratio, Some(first))
     }
 }

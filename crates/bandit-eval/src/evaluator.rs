@@ -4,10 +4,10 @@ use cdflib::special::dinvnr;
 
 use crate::implied::ImpliedWeights;
 use crate::possible::PossibleWeights;
-use crate::report::{Frame, Side};
+use crate::report::{Findings, Settings};
 use crate::risk::Risk;
 use crate::row::{Fault, Field, Predictions};
-use crate::target::{Terms, Tracker};
+use crate::target::{TargetState, Terms};
 use crate::units::{Unit, Units};
 use crate::{Report, Row, RowError, Target};
 
@@ -68,11 +68,11 @@ const LEAST_PROPENSITY: f64 = 1e-60;
 /// [snips]: https://papers.nips.cc/paper/2015/hash/39027dfad5138c9ca0c474d71db915c3-Abstract.html
 #[derive(Clone, Debug)]
 pub struct Evaluator {
-    tracker: Tracker,
+    target: TargetState,
     pub(crate) units: Units,
     implied: ImpliedWeights,
     possible: PossibleWeights,
-    pub(crate) frame: Frame,
+    pub(crate) settings: Settings,
     per_width: f64,
     largest_weight: f64,
     pub(crate) rows: u64,
@@ -87,11 +87,11 @@ impl Evaluator {
     /// distribution.
     pub fn new(target: Target) -> Result<Self, Error> {
         Ok(Self {
-            tracker: Tracker::new(target)?,
+            target: TargetState::new(target)?,
             units: Units::default(),
             implied: ImpliedWeights::new(),
             possible: PossibleWeights::new(),
-            frame: Frame { lowest: 0.0, highest: 1.0, z: upper_quantile(0.95) },
+            settings: Settings { lowest: 0.0, highest: 1.0, z: upper_quantile(0.95) },
             per_width: 1.0,
             largest_weight: 1.0,
             rows: 0,
@@ -109,7 +109,7 @@ impl Evaluator {
         if self.rows > 0 {
             return Err(Error::invalid("reward range", "it must be set before the first row"));
         }
-        (self.frame.lowest, self.frame.highest) = (low, high);
+        (self.settings.lowest, self.settings.highest) = (low, high);
         self.per_width = width.recip();
         self.units.offset = low / width;
         Ok(self)
@@ -120,7 +120,8 @@ impl Evaluator {
     /// # Errors
     /// Unless it is from 0.5 to 0.9999.
     pub fn with_confidence(mut self, level: f64) -> Result<Self, Error> {
-        self.frame.z = upper_quantile(check::between("the confidence level", level, 0.5, 0.9999)?);
+        self.settings.z =
+            upper_quantile(check::between("the confidence level", level, 0.5, 0.9999)?);
         Ok(self)
     }
 
@@ -144,9 +145,25 @@ impl Evaluator {
     /// the range, or the row does not fit the target.
     #[inline(always)]
     pub fn add(&mut self, row: Row) -> Result<(), RowError> {
+        let Some(terms) = self.plain_terms(&row) else { return self.add_any(row) };
+        self.record(&row, terms);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn add_any(&mut self, row: Row) -> Result<(), RowError> {
         let terms = self.terms(&row).map_err(|fault| self.refuse(*fault))?;
         self.record(&row, terms);
         Ok(())
+    }
+
+    /// The [`terms`](Self::terms) of a sound row that has nothing optional but a user. Most rows are
+    /// such, and with no error to carry their numbers stay in registers.
+    #[inline(always)]
+    fn plain_terms(&self, row: &Row) -> Option<Terms> {
+        let is_sound = (LEAST_PROPENSITY..=1.0).contains(&row.propensity)
+            && (self.settings.lowest..=self.settings.highest).contains(&row.reward);
+        (is_sound && row.is_plain()).then(|| self.target.plain_terms(row.arm))?
     }
 
     /// The estimates from the rows so far.
@@ -154,21 +171,26 @@ impl Evaluator {
     /// # Errors
     /// If there are none.
     pub fn report(&self) -> Result<Report, Error> {
-        Ok(self.side()?.report())
+        Ok(self.findings()?.report())
     }
 
-    pub(crate) fn side(&self) -> Result<Side, Error> {
+    pub(crate) fn findings(&self) -> Result<Findings, Error> {
         if self.rows == 0 {
             return Err(Error::invalid("log", "it has no rows"));
         }
         let summary = self.units.settled().summary(
             self.rows as f64,
-            self.tracker.scale(),
+            self.target.scale(),
             self.largest_weight,
         );
-        let unseen_share = self.tracker.unseen_share();
-        let risk = Risk::of(&summary, &self.implied, &self.possible, unseen_share, self.frame.z);
-        Ok(Side { summary, risk, frame: self.frame, rows_left_to_log: self.rows_left_to_log })
+        let unseen_share = self.target.unseen_share();
+        let risk = Risk::of(&summary, &self.implied, &self.possible, unseen_share, self.settings.z);
+        Ok(Findings {
+            summary,
+            risk,
+            settings: self.settings,
+            rows_left_to_log: self.rows_left_to_log,
+        })
     }
 
     #[cold]
@@ -193,7 +215,7 @@ impl Evaluator {
             Field::LeastPropensity.blame(checked)?;
         }
         Field::Reward.blame(self.check_reward("the reward", reward))?;
-        let terms = self.tracker.terms(row)?;
+        let terms = self.target.terms(row)?;
         match row.predictions {
             _ if terms.rows_left_to_log > 0 => Ok(Terms { probability: propensity, ..terms }),
             None => Ok(terms),
@@ -214,7 +236,7 @@ impl Evaluator {
         if let Some(least) = row.least_propensity.filter(|_| terms.other_probability > 0.0) {
             self.possible.add(terms.probability, terms.other_probability / least.abs());
         }
-        self.tracker.record(row, terms, reward);
+        self.target.record(row, terms, reward);
         self.rows += 1;
         self.rows_left_to_log += terms.rows_left_to_log;
         doubly_robust
@@ -223,7 +245,7 @@ impl Evaluator {
     #[inline(always)]
     fn predicted(&self, terms: Terms, predictions: Predictions, row: &Row) -> Result<Terms, Fault> {
         let (logged, target) = match predictions {
-            Predictions::Summed { .. } if !self.tracker.knows_probabilities(row) => {
+            Predictions::Summed { .. } if !self.target.knows_probabilities(row) => {
                 let cause =
                     Error::invalid("predictions", "they need the target's arms to be given");
                 return Err(Field::Target.fault(cause));
@@ -234,14 +256,14 @@ impl Evaluator {
                     .blame(self.check_reward("the target's prediction", target))?,
             ),
             Predictions::EachArm(each) => {
-                let Frame { lowest, highest, .. } = self.frame;
+                let Settings { lowest, highest, .. } = self.settings;
                 Field::Prediction.blame(check::each_between(
                     "a prediction",
                     each,
                     lowest,
                     highest,
                 ))?;
-                let target = Field::Prediction.blame(self.tracker.average(each, row, terms))?;
+                let target = Field::Prediction.blame(self.target.average(each, row, terms))?;
                 let logged = each.get(row.arm).ok_or(Error::UnknownArm { arm: row.arm });
                 (*Field::Prediction.blame(logged)?, target)
             }
@@ -255,12 +277,12 @@ impl Evaluator {
 
     #[inline(always)]
     fn check_reward(&self, name: &'static str, value: f64) -> Result<f64, Error> {
-        check::between(name, value, self.frame.lowest, self.frame.highest)
+        check::between(name, value, self.settings.lowest, self.settings.highest)
     }
 
     #[inline]
     fn in_unit_range(&self, reward: f64) -> f64 {
-        (reward - self.frame.lowest) * self.per_width
+        (reward - self.settings.lowest) * self.per_width
     }
 }
 

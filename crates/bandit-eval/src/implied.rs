@@ -17,6 +17,10 @@ impl ImpliedWeights {
 
     #[inline(always)]
     pub(crate) fn add(&mut self, propensity: f64, probability: f64) {
+        // The weight implied is then under 2, which is no heavy weight.
+        if propensity <= 0.5 {
+            return;
+        }
         let exponent = |value: f64| (value.to_bits() >> (f64::MANTISSA_DIGITS - 1)) as usize;
         let band = &mut self.0[(exponent(1.0) - exponent(1.0 - propensity)).min(BANDS - 1)];
         *band = [band[0] + 1.0, band[1] + probability, band[2] + probability * probability];

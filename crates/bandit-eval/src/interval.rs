@@ -5,6 +5,7 @@
 //! A value `v` is too high when `Σ E (x − v d)` is positive with a probability below the error rate.
 
 use cdflib::special::{cumnor, try_beta_inc};
+use fearless_simd::{Level, dispatch};
 
 /// The amount and size of one unit.
 #[derive(Clone, Copy, Debug)]
@@ -46,10 +47,32 @@ pub(crate) struct Ratio {
 impl Ratio {
     #[inline(always)]
     pub(crate) fn add(&mut self, x: f64, d: f64) {
-        let (xx, dd) = (x * x, d * d);
+        self.add_products(products(x, d));
+    }
+
+    /// Adds many units with vector instructions. The order of the sums is the same on any machine.
+    pub(crate) fn add_all<const N: usize>(&mut self, amounts: &[f64; N], sizes: &[f64; N]) {
+        const LANES: usize = 8;
+        const { assert!(N.is_multiple_of(LANES)) };
+        let sums = dispatch!(Level::new(), _ => {
+            let mut sums = [[0.0; LANES]; 9];
+            for (x, d) in amounts.as_chunks::<LANES>().0.iter().zip(sizes.as_chunks::<LANES>().0) {
+                for lane in 0..LANES {
+                    for (sum, product) in sums.iter_mut().zip(products(x[lane], d[lane])) {
+                        sum[lane] += product;
+                    }
+                }
+            }
+            sums
+        });
+        self.add_products(sums.map(|lanes| lanes.iter().sum()));
+    }
+
+    #[inline(always)]
+    fn add_products(&mut self, [x, d, xx, xd, dd, xxx, xxd, xdd, ddd]: [f64; 9]) {
         add_to(&mut self.first, [x, d]);
-        add_to(&mut self.second, [xx, x * d, dd]);
-        add_to(&mut self.third, [xx * x, xx * d, x * dd, dd * d]);
+        add_to(&mut self.second, [xx, xd, dd]);
+        add_to(&mut self.third, [xxx, xxd, xdd, ddd]);
     }
 
     /// The sums for `count` units of size 1, from the sums of `x`, `x²` and `x³`.
@@ -126,6 +149,12 @@ impl Ratio {
             xxx - v * (3.0 * xxd - v * (3.0 * xdd - v * ddd)),
         ]
     }
+}
+
+#[inline(always)]
+fn products(x: f64, d: f64) -> [f64; 9] {
+    let (xx, dd) = (x * x, d * d);
+    [x, d, xx, x * d, dd, xx * x, xx * d, x * dd, dd * d]
 }
 
 #[inline(always)]

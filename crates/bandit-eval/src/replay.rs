@@ -35,9 +35,9 @@ use crate::{Doubt, Estimate, Evaluator, Row, RowError, Target};
 /// # Example
 /// ```
 /// use bandit_eval::{Replay, Row, prelude::*};
-/// use bandit_testkit::oracle::PlainThompson;
+/// use bandit_stochastic::Thompson;
 ///
-/// let mut policy = PlainThompson::new(2)?;
+/// let mut policy = Thompson::new(2)?;
 /// let mut replay = Replay::new(0.5)?;
 /// let mut rng = seeded(1);
 /// for _ in 0..10_000 {

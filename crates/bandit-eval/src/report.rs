@@ -30,6 +30,7 @@ use crate::units::Summary;
 /// - For rows without a least propensity, that no weight far above the largest one hides within
 ///   the noise of the mean weight. A floor on the propensities rules this out: see
 ///   [`Evaluator::with_largest_weight`](crate::Evaluator::with_largest_weight).
+///   [`Report::worst_case`] does without this assumption.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Estimate {
@@ -101,6 +102,10 @@ pub struct Report {
     pub ips: Estimate,
     /// The self-normalised estimate, unless no row has any weight.
     pub snips: Option<Estimate>,
+    /// The self-normalised estimate, with an interval that assumes nothing about choices that the
+    /// log seldom or never makes. All the weight that could be missing may pay any reward, so for
+    /// rare clicks it is far wider.
+    pub worst_case: Option<Estimate>,
     /// The doubly robust estimate.
     pub doubly_robust: Estimate,
     /// The logging policy's own mean reward.
@@ -121,9 +126,9 @@ pub struct Report {
     pub doubts: Vec<Doubt>,
 }
 
-/// The scale and level of the estimates.
+/// The range of the rewards, and the level of the intervals.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Frame {
+pub(crate) struct Settings {
     pub(crate) lowest: f64,
     pub(crate) highest: f64,
     /// The normal quantile of the upper end.
@@ -138,22 +143,22 @@ impl Report {
 }
 
 /// All that is known of one target once the log has ended.
-pub(crate) struct Side {
+pub(crate) struct Findings {
     pub(crate) summary: Summary,
     pub(crate) risk: Risk,
-    pub(crate) frame: Frame,
+    pub(crate) settings: Settings,
     pub(crate) rows_left_to_log: u64,
 }
 
-impl Side {
+impl Findings {
     pub(crate) fn report(&self) -> Report {
         let Summary { ratios, effective_sample_size: units, unit_rows, .. } = self.summary;
-        let Risk { unit_weight, missing, is_void, .. } = self.risk;
-        let Frame { lowest, highest, .. } = self.frame;
+        let Risk { unit_weight, missing, room, is_void, .. } = self.risk;
+        let Settings { lowest, highest, .. } = self.settings;
         let (mean_weight, width) = (ratios.weight.value(), highest - lowest);
         let estimate = |ratio, origin, worst: &dyn Fn(f64) -> Worst| {
             let worst = (!is_void).then(|| [worst(0.0), worst(1.0)]);
-            self.frame.estimate(ratio, origin, [lowest, highest], worst, units)
+            self.settings.estimate(ratio, origin, [lowest, highest], worst, units)
         };
 
         // Each takes the extreme reward, 0 or 1, and says what it would add to the estimate's sums.
@@ -164,9 +169,13 @@ impl Side {
             let unit = Part { amount: unit_weight * paid, size: unit_rows };
             Worst { value, unit, missing: Part { amount: missing * paid, size: 0.0 }, units }
         };
-        let snips = |reward: f64| {
+        let snips = |reward: f64, missing: f64| {
             let part = |size| Part { amount: size * reward, size };
             Worst { value: reward, unit: part(unit_weight), missing: part(missing), units }
+        };
+        let snips_lacking = |missing| {
+            let worst = |reward| snips(reward, missing);
+            (mean_weight > 0.0).then(|| estimate(ratios.snips, lowest, &worst))
         };
         let doubly_robust = |reward: f64| Worst {
             value: reward,
@@ -174,7 +183,8 @@ impl Side {
         };
         Report {
             ips: estimate(ratios.ips, 0.0, &ips),
-            snips: (mean_weight > 0.0).then(|| estimate(ratios.snips, lowest, &snips)),
+            snips: snips_lacking(missing),
+            worst_case: snips_lacking(missing.max(room)),
             doubly_robust: estimate(ratios.doubly_robust, lowest, &doubly_robust),
             logged_reward: lowest + width * self.summary.mean_reward,
             over_logging: self.difference(ratios.over_logging, None),
@@ -190,15 +200,15 @@ impl Side {
     /// This target's value less the `other`'s, or less the logging policy's. `ratio` has the
     /// moments of the differences between their terms.
     pub(crate) fn difference(&self, ratio: Ratio, other: Option<&Self>) -> Estimate {
-        let sides = || other.into_iter().chain([self]);
-        let unit_weight = sides().map(|side| side.risk.unit_weight).fold(0.0, f64::max);
-        let missing = sides().map(|side| side.risk.missing).sum();
-        let units = sides().map(|side| side.summary.effective_sample_size).fold(f64::MAX, f64::min);
-        let worst = sides()
-            .all(|side| !side.risk.is_void)
+        let both = || other.into_iter().chain([self]);
+        let unit_weight = both().map(|each| each.risk.unit_weight).fold(0.0, f64::max);
+        let missing = both().map(|each| each.risk.missing).sum();
+        let units = both().map(|each| each.summary.effective_sample_size).fold(f64::MAX, f64::min);
+        let worst = both()
+            .all(|each| !each.risk.is_void)
             .then(|| [-1.0, 1.0].map(|sign| worst_error(sign, unit_weight, missing, units)));
-        let width = self.frame.highest - self.frame.lowest;
-        self.frame.estimate(ratio, 0.0, [-width, width], worst, units)
+        let width = self.settings.highest - self.settings.lowest;
+        self.settings.estimate(ratio, 0.0, [-width, width], worst, units)
     }
 }
 
@@ -208,7 +218,7 @@ fn worst_error(sign: f64, unit_weight: f64, missing: f64, units: f64) -> Worst {
     Worst { value: sign, unit: part(unit_weight), missing: part(missing), units }
 }
 
-impl Frame {
+impl Settings {
     /// Turns `ratio` into the rewards' units, counting from `origin`. Without a `worst` case for
     /// each end, the interval is all of the `limits`.
     fn estimate(

@@ -12,6 +12,8 @@ pub(crate) struct Risk {
     pub(crate) unit_weight: f64,
     /// The total weight that the log may lack besides.
     pub(crate) missing: f64,
+    /// The most weight that could be missing, given the mean weight and its noise.
+    pub(crate) room: f64,
     /// Whether the mean weight is clearly below 1.
     pub(crate) is_weight_short: bool,
     /// Whether the log contradicts itself, so that no bound can be trusted.
@@ -33,8 +35,9 @@ impl Risk {
         let (mean_weight, noise) = (ratios.weight.value(), ratios.weight.stderr());
         let shortfall = 1.0 - mean_weight;
 
-        // Allowing for all the room, always, would make the interval for rare clicks many times too
-        // wide. Two units cover the unseen tail of weights that fall off as a power.
+        // Weights average 1 if nothing is missing, so their mean bounds what is. To allow for all of
+        // that would make the interval for rare clicks many times wider. Unless the mean is clearly
+        // short, it allows for two units, which cover the tail of weights that fall off as a power.
         let room = rows * (shortfall + z * noise);
         let lacking = if shortfall > 3.0 * noise { room } else { room.min(2.0 * unit_weight) };
         let mut missing = lacking.max(rows * unseen_share);
@@ -64,6 +67,7 @@ impl Risk {
             unit_weight,
             is_weight_short: shortfall > 3.0 * noise,
             missing,
+            room,
             // Nothing that the log missed explains too much weight. One huge weight inflates its
             // own standard error, so a small sample has a test of its own.
             is_void: (is_off && mean_weight > 1.0) || (is_small && mean_weight > 2.0),

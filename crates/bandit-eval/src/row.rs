@@ -50,6 +50,15 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// Whether it has nothing optional but a user.
+    #[inline(always)]
+    pub(crate) fn is_plain(&self) -> bool {
+        self.target.is_none()
+            && self.predictions.is_none()
+            && self.eligible.is_none()
+            && self.least_propensity.is_none()
+    }
+
     /// The same decision, for a target that has another number for the logged arm.
     #[inline]
     #[must_use]
@@ -199,7 +208,7 @@ impl From<RowError> for Error {
     }
 }
 
-/// A fault in a row. It is boxed so that a sound row's numbers stay in registers.
+/// A fault in a row. It is boxed to keep the result of a check small.
 pub(crate) type Fault = Box<(Field, Error)>;
 
 impl Field {

@@ -47,7 +47,7 @@ pub(crate) struct Terms {
 /// [`Target::UniformOverLog`] gives each arm the share 1 until the log ends and the number of arms
 /// is known. An arm without rows is predicted to pay 0, so it need not be known before.
 #[derive(Clone, Debug)]
-pub(crate) struct Tracker {
+pub(crate) struct TargetState {
     target: Target,
     /// [`Target::Arm`] keeps its one arm at place 0.
     arms: Vec<Arm>,
@@ -69,7 +69,7 @@ struct Arm {
     wanted: f64,
 }
 
-impl Tracker {
+impl TargetState {
     pub(crate) fn new(target: Target) -> Result<Self, Error> {
         let with_share = |share| Arm { share, ..Arm::default() };
         let arms = match &target {
@@ -101,18 +101,35 @@ impl Tracker {
             (_, Some(_)) => return refuse("it has target probabilities, but the target is fixed"),
             (_, None) => {}
         }
-        let logged = Field::Arm.blame(self.arm(row.arm))?;
-        let unrestricted = Terms {
+        let unrestricted = self.fixed_terms(Field::Arm.blame(self.arm(row.arm))?);
+        if row.eligible.is_none() && self.restricted_rows == 0.0 {
+            return Ok(unrestricted);
+        }
+        self.restrict(unrestricted, row.arm, row.eligible)
+    }
+
+    /// The terms of a row that has only an `arm`, if the target is fixed and knows that arm.
+    #[inline(always)]
+    pub(crate) fn plain_terms(&self, arm: usize) -> Option<Terms> {
+        let logged = match self.target {
+            _ if self.restricted_rows > 0.0 => None,
+            Target::PerRow => None,
+            Target::Arm(only) if arm != only => Some(Arm::default()),
+            Target::Arm(_) => self.arms.first().copied(),
+            _ => self.arms.get(arm).copied(),
+        };
+        logged.map(|logged| self.fixed_terms(logged))
+    }
+
+    #[inline(always)]
+    fn fixed_terms(&self, logged: Arm) -> Terms {
+        Terms {
             probability: logged.share,
             other_probability: self.largest_share,
             logged_prediction: logged.mean,
             target_prediction: self.prediction,
             ..Terms::default()
-        };
-        if row.eligible.is_none() && self.restricted_rows == 0.0 {
-            return Ok(unrestricted);
         }
-        self.restrict(unrestricted, row.arm, row.eligible)
     }
 
     #[inline(always)]

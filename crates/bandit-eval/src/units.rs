@@ -3,14 +3,13 @@
 //! Users are hashed into a fixed number of groups. Groups of independent users are independent
 //! too, so the intervals hold while memory stays bounded.
 
-use std::borrow::Cow;
-
 use crate::interval::Ratio;
 
 const GROUP_BITS: u32 = 16;
 
-/// Rows join their groups this many at a time, so that the processor waits for memory only once.
-const BATCH: usize = 128;
+/// Rows are added up this many at a time. Those with users then wait for memory together, and the
+/// others share vector instructions.
+const BATCH: usize = 256;
 
 /// What some rows add up to. Rewards are in [0, 1].
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,26 +50,54 @@ impl Ratios {
 }
 
 /// The moments of rows that are units by themselves. With every size 1, two sets of sums will do.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug)]
 struct SingleRows {
-    count: f64,
+    count: u64,
     /// The weighted reward, with the weight.
     snips: Ratio,
     /// The reward, with the doubly robust term.
     terms: Ratio,
+    /// Those four numbers, for the rows since the last whole batch.
+    waiting: Box<[[f64; BATCH]; 4]>,
+}
+
+impl Default for SingleRows {
+    fn default() -> Self {
+        let (snips, terms) = Default::default();
+        Self { count: 0, snips, terms, waiting: Box::new([[0.0; BATCH]; 4]) }
+    }
 }
 
 impl SingleRows {
     #[inline(always)]
     fn add(&mut self, row: Unit) {
-        self.count += 1.0;
-        self.snips.add(row.weighted_reward, row.weight);
-        self.terms.add(row.reward, row.doubly_robust);
+        let numbers = [row.weighted_reward, row.weight, row.reward, row.doubly_robust];
+        let place = self.count as usize % BATCH;
+        for (column, number) in self.waiting.iter_mut().zip(numbers) {
+            column[place] = number;
+        }
+        self.count += 1;
+        if place == BATCH - 1 {
+            self.add_batch();
+        }
     }
 
-    fn ratios(self, scale: f64, offset: f64) -> Ratios {
+    fn add_batch(&mut self) {
+        let [weighted_rewards, weights, rewards, doubly_robust] = &*self.waiting;
+        self.snips.add_all(weighted_rewards, weights);
+        self.terms.add_all(rewards, doubly_robust);
+    }
+
+    /// Adds the last batch, after which no row may come. The zeros that fill it change no sum.
+    fn finish(&mut self) {
+        let waiting = self.count as usize % BATCH;
+        self.waiting.iter_mut().for_each(|column| column[waiting..].fill(0.0));
+        self.add_batch();
+    }
+
+    fn ratios(&self, scale: f64, offset: f64) -> Ratios {
         let (snips, terms) = (self.snips.scaled(scale, scale), self.terms.scaled(1.0, scale));
-        let of_rows = |powers| Ratio::of_rows(self.count, powers);
+        let of_rows = |powers| Ratio::of_rows(self.count as f64, powers);
         Ratios {
             weight: of_rows(snips.powers_of_size()),
             ips: of_rows(snips.powers_of_excess(-offset)),
@@ -88,7 +115,7 @@ pub(crate) struct Units {
     pub(crate) offset: f64,
     single_rows: SingleRows,
     groups: Vec<Unit>,
-    /// The rows that have yet to join their groups.
+    /// The rows that have yet to join their groups, each with its group.
     waiting: Vec<(usize, Unit)>,
     grouped_squared_weights: f64,
     largest_weight: f64,
@@ -137,19 +164,19 @@ impl Units {
         }
     }
 
-    /// The units with every row in its group, as [`groups`](Self::groups) and
-    /// [`summary`](Self::summary) need.
-    pub(crate) fn settled(&self) -> Cow<'_, Self> {
-        let mut units = Cow::Borrowed(self);
-        if !self.waiting.is_empty() {
-            units.to_mut().settle();
+    /// A copy in which no row is waiting, as the methods below need.
+    pub(crate) fn settled(&self) -> Self {
+        let mut units = self.clone();
+        units.single_rows.finish();
+        if !units.waiting.is_empty() {
+            units.settle();
         }
         units
     }
 
     /// The number of rows that have no user.
     pub(crate) fn single_rows(&self) -> f64 {
-        self.single_rows.count
+        self.single_rows.count as f64
     }
 
     /// The groups of users that have rows.
@@ -160,7 +187,7 @@ impl Units {
     /// Sums up `rows` rows, with every weight and prediction times `scale`. A row may have a
     /// weight up to `possible_weight`, or up to the largest seen.
     pub(crate) fn summary(&self, rows: f64, scale: f64, possible_weight: f64) -> Summary {
-        let grouped_rows = rows - self.single_rows.count;
+        let grouped_rows = rows - self.single_rows();
         let mut all = self.single_rows.ratios(scale, self.offset);
         let mut heaviest_group = 0.0_f64;
         for group in self.groups() {

@@ -65,13 +65,19 @@ fn coverage(report: &mut Report) -> Result<()> {
     }
 
     for (kind, logs) in simulate(&UNDECLARED)? {
+        let worst_case = percentage(&logs, |log| {
+            log.report.worst_case.is_none_or(|each| each.covers(log.truth))
+        });
         report.text(format!(
-            "The interval has a limit. A weight far above any that a log shows or implies can hide \
-             in the noise of the mean weight. With the {}, the SNIPS interval covers the truth in \
-             only {:.1}% of the logs. Declaring the largest weight mends that, and our own logs record what is needed.",
+            "A weight far above any that a log shows or implies can hide in the noise of the mean \
+             weight. With the {}, the SNIPS interval covers the truth in only {:.1}% of the logs. \
+             The worst-case interval, which the command prints for any log that could hide such a \
+             weight, covers it in {worst_case:.1}%.",
             kind.name,
             covered(&logs, 1, Estimate::covers)
         ));
+        let name = format!("{}: coverage of the worst case, %", kind.name);
+        report.check(Check::at_least(name, worst_case, LEAST_COVERAGE));
     }
 
     report.text(

@@ -55,7 +55,7 @@ fn the_ends_are_quantiles_under_random_multipliers() {
     assert_abs_diff_eq!([below, above][..], [0.025; 2][..], epsilon = 0.004);
 }
 
-/// A coverage of 95% gives fewer than 365 of 400 with a chance under 0.001.
+/// A coverage of 95% gives fewer than 365 of 400 with a probability under 0.001.
 #[test]
 fn rare_clicks_are_covered_where_the_normal_interval_fails() {
     let mut rng = seeded(4);
@@ -70,6 +70,26 @@ fn rare_clicks_are_covered_where_the_normal_interval_fails() {
         normal += usize::from((ips.value - 0.02).abs() <= 1.96 * ips.stderr);
     }
     assert!(ours >= 365 && normal < 365, "{ours} and {normal} of 400");
+}
+
+/// A coverage of 95% gives fewer than 180 of 200 with a probability under 0.002.
+#[test]
+fn the_worst_case_covers_a_rare_choice_that_leaves_no_sign() {
+    let mut rng = seeded(5);
+    let (mut worst_case, mut usual) = (0, 0);
+    for _ in 0..200 {
+        let rows = (0..2000).map(|_| {
+            let (propensity, rate) = if rng.random_bool(0.05) { (0.005, 0.9) } else { (0.5, 0.1) };
+            match rng.random_bool(propensity) {
+                true => Row::new(0, f64::from(rng.random_bool(rate)), propensity),
+                false => Row::new(1, 0.0, (1.0 - propensity) / 10.0),
+            }
+        });
+        let report = judge(Target::Arm(0), rows);
+        worst_case += usize::from(report.worst_case.unwrap().covers(0.14));
+        usual += usize::from(report.snips.unwrap().covers(0.14));
+    }
+    assert!(worst_case >= 180 && usual < 180, "{worst_case} and {usual} of 200");
 }
 
 #[test]
@@ -119,7 +139,7 @@ fn equal_rewards_do_not_give_an_empty_interval() {
 
 #[test]
 fn a_propensity_near_one_implies_a_weight_that_was_never_seen() {
-    // The target's arm is logged half of the time, except in some rows where it had almost no chance.
+    // The target's arm is logged half of the time, except in some rows where it was all but impossible.
     let high = |shut_out: usize, propensity: f64| {
         let even = (0..2000).map(|place| Row::new(place % 2, 0.0, 0.5));
         let rows = even.chain((0..shut_out).map(|_| Row::new(0, 0.0, propensity)));

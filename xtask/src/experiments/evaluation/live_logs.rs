@@ -66,7 +66,7 @@ const SCENARIOS: [Scenario; 4] = [
 
 pub(super) fn coverage(report: &mut Report) -> Result<()> {
     report.text(
-        "These logs come from `bandit-live` under Thompson sampling. The table gives the percentage \
+        "These logs come from bandit-live under Thompson sampling. The table gives the percentage \
          that are marked reliable, and among those the least coverage of the three estimates and \
          the gain over the logging policy. In brackets is the same without the log's columns on \
          eligibility and least propensity. A true coverage of 97% falls below 93% in fewer than \

@@ -58,15 +58,15 @@ pub(super) const HARD: [Kind; 11] = [
     },
     Kind {
         name: "unbounded weights",
-        description: "The target's arm is logged with a chance p that is uniform on (0, 1), so the \
-                      weights have infinite variance. It pays with chance (1 − p)⁸: most where it \
+        description: "The target's arm is logged with a probability p that is uniform on (0, 1), so the \
+                      weights have infinite variance. It pays with probability (1 − p)⁸: most where it \
                       is seen least.",
         judge: unbounded_weights,
     },
     Kind {
         name: "hidden context",
         description: "The target's arm, one of two, pays 0.1 and is logged half of the time. But in \
-                      5% of the rows it pays 0.9 and has the chance 0.005, so most logs never show that.",
+                      5% of the rows it pays 0.9 and has the probability 0.005, so most logs never show that.",
         judge: |rng| hidden_context(2, 1.0, rng),
     },
     Kind {
@@ -137,10 +137,10 @@ fn fixed(
 fn unbounded_weights(rng: &mut Generator) -> Result<Judged, Error> {
     let mut evaluator = Evaluator::new(Target::Arm(1))?;
     for _ in 0..ROWS {
-        let chance: f64 = rng.random();
+        let probability: f64 = rng.random();
         // Two other arms share the rest, so their propensities give no hint of the heavy weights.
-        let shares = [(1.0 - chance) / 2.0, chance, (1.0 - chance) / 2.0];
-        let (arm, reward) = logged(&[0.1, (1.0 - chance).powi(8), 0.1], &shares, rng);
+        let shares = [(1.0 - probability) / 2.0, probability, (1.0 - probability) / 2.0];
+        let (arm, reward) = logged(&[0.1, (1.0 - probability).powi(8), 0.1], &shares, rng);
         evaluator.add(Row::new(arm, reward, shares[arm]))?;
     }
     Ok(Judged { report: evaluator.report()?, truth: 1.0 / 9.0 })
@@ -149,11 +149,11 @@ fn unbounded_weights(rng: &mut Generator) -> Result<Judged, Error> {
 fn hidden_context(arms: usize, largest_weight: f64, rng: &mut Generator) -> Result<Judged, Error> {
     let mut evaluator = Evaluator::new(Target::Arm(0))?.with_largest_weight(largest_weight)?;
     for _ in 0..ROWS {
-        let (chance, rate) = if rng.random_bool(0.05) { (0.005, 0.9) } else { (0.5, 0.1) };
-        evaluator.add(if rng.random_bool(chance) {
-            Row::new(0, f64::from(rng.random_bool(rate)), chance)
+        let (probability, rate) = if rng.random_bool(0.05) { (0.005, 0.9) } else { (0.5, 0.1) };
+        evaluator.add(if rng.random_bool(probability) {
+            Row::new(0, f64::from(rng.random_bool(rate)), probability)
         } else {
-            Row::new(rng.random_range(1..arms), 0.0, (1.0 - chance) / (arms - 1) as f64)
+            Row::new(rng.random_range(1..arms), 0.0, (1.0 - probability) / (arms - 1) as f64)
         })?;
     }
     Ok(Judged { report: evaluator.report()?, truth: 0.05 * 0.9 + 0.95 * 0.1 })
