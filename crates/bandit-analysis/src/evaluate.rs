@@ -15,11 +15,13 @@ mod arms;
 mod columns;
 mod judge;
 mod result;
+mod split;
 mod target;
 
 use bandit_table::{Error, Input};
 use serde::Deserialize;
 
+pub(crate) use arms::eligible_names;
 pub(crate) use columns::{Columns, Propensity};
 pub(crate) use judge::{Judge, evaluator};
 pub use result::{Evaluation, Interval, TargetValue};

@@ -20,13 +20,16 @@
 //! ```
 
 mod columns;
+mod leaks;
+mod order;
 mod text;
 
 use std::sync::Arc;
 
 use bandit_catalogue::{AnyNamedPolicy, ContextKind, Spec};
+use bandit_core::support::check;
 use bandit_core::{ChangeArms, Serve};
-use bandit_table::{Column, Error, Holdout, Input, Names, Order, Result, Role, Row, Table, limits};
+use bandit_table::{Error, Holdout, Input, Names, Result, Row, limits};
 use serde::{Deserialize, Serialize};
 
 use crate::evaluate::{self, Columns, Evaluation, Judge, Propensity, Target};
@@ -39,7 +42,8 @@ pub use crate::model::{Feature, FeatureKind, Model};
 pub struct Options {
     /// A policy of the catalogue that takes named features, such as `logistic-cb:pairs=false`.
     pub policy: String,
-    /// The columns of features, where `*` is all that have no other use. By default it is `features`.
+    /// The columns of features, where `*` is all that have no other use and do not give away the arm
+    /// or the reward. By default it is `features`.
     pub features: Vec<String>,
     /// Columns of free text, whose words are features.
     pub text: Vec<String>,
@@ -130,24 +134,28 @@ pub fn run(input: Input, options: &Options) -> Result<Learnt> {
         contexts: Contexts::new(&table, &features)?,
         columns: columns.clone(),
         arms: Names::new(limits::ARMS),
-        fingerprint: Fingerprint::default(),
+        fingerprint: Fingerprint::new(&table),
+        sequence: order::Sequence::default(),
         range: options.reward_range,
         rewards: [f64::MAX, f64::MIN],
         unknown_rewards: 0,
     };
-    reverse_if_newest_first(&mut table)?;
+    order::reverse_if_newest_first(&mut table)?;
 
     let mut holdout = Holdout::new(options.holdout);
     while let Some(row) = holdout.next_row(&mut table)? {
-        learner.learn(&row)?;
+        if let Some(reward) = learner.reward_in(&row)? {
+            learner.learn(&row, reward)?;
+        }
     }
     let rows_before_holdout = learner.fingerprint.rows();
     let frozen = Arc::new(Model::new(learner.policy.clone(), features.clone(), Default::default()));
     let mut rewards_held_out = 0;
     for row in holdout.rows(&table) {
-        rewards_held_out += u64::from(learner.reward_in(&row)?.is_some());
+        let Some(reward) = learner.reward_in(&row)? else { continue };
+        rewards_held_out += 1;
         if !options.frozen {
-            learner.learn(&row)?;
+            learner.learn(&row, reward)?;
         }
     }
     if rows_before_holdout == 0 {
@@ -163,6 +171,7 @@ pub fn run(input: Input, options: &Options) -> Result<Learnt> {
 
     let mut held_out = None;
     if rewards_held_out > 0 {
+        learner.sequence.check(learner.arms.all().len(), &table)?;
         let (range, assumption) = learner.reward_range();
         (judging.target, judging.reward_range) = (vec![Target::Model(frozen)], range);
         let mut judge = Judge::new(&mut table, columns, &judging, &format)?;
@@ -203,7 +212,7 @@ impl Options {
     /// The options for judging, apart from the target and the rewards' range.
     fn for_judging(&self) -> Result<evaluate::Options> {
         let Self { holdout, confidence, arm, reward, propensity, user, no_user, .. } = self.clone();
-        bandit_core::support::check::between("--holdout", holdout, 0.0, 0.9).map_err(Error::new)?;
+        check::between("--holdout", holdout, 0.0, 0.9).map_err(Error::new)?;
         // Only judging needs the propensities.
         let propensity = if holdout > 0.0 { propensity } else { "1.0".into() };
         let options = evaluate::Options {
@@ -221,19 +230,6 @@ impl Options {
     }
 }
 
-/// The last part must be the latest. A log that is only nearly in order is taken as it comes.
-fn reverse_if_newest_first(table: &mut Table) -> Result<()> {
-    let times = (0..table.names().len())
-        .map(Column)
-        .filter(|&column| table.label_role(column) == Some(Role::Time));
-    let orders: Vec<_> = times.map(|column| (column, table.order(column))).collect();
-    let with = |order| orders.iter().find(|each| each.1 == order);
-    match (with(Order::Ascending), with(Order::Descending)) {
-        (None, Some(&(column, _))) => table.oldest_first(column),
-        _ => Ok(()),
-    }
-}
-
 struct Learner {
     policy: AnyNamedPolicy,
     contexts: Contexts,
@@ -241,6 +237,7 @@ struct Learner {
     /// The policy's own arms.
     arms: Names,
     fingerprint: Fingerprint,
+    sequence: order::Sequence,
     /// The rewards that the user allows, and the least and the greatest so far.
     range: Option<[f64; 2]>,
     rewards: [f64; 2],
@@ -248,11 +245,7 @@ struct Learner {
 }
 
 impl Learner {
-    fn learn(&mut self, row: &Row<'_>) -> Result<()> {
-        let Some(reward) = self.reward_in(row)? else {
-            self.unknown_rewards += 1;
-            return Ok(());
-        };
+    fn learn(&mut self, row: &Row<'_>, reward: f64) -> Result<()> {
         let (context, hash) = self.contexts.read(row)?;
         let (known, written) = (self.arms.all().len(), row.text(self.columns.arm)?);
         let mut name = &*written;
@@ -267,26 +260,30 @@ impl Learner {
             }
         }
         self.policy.learn(context, name, reward).map_err(|cause| row.error(cause))?;
-        self.fingerprint.add(&written, reward, hash);
+        self.fingerprint.add(row, &written, reward, hash);
         Ok(())
     }
 
-    /// The row's reward, unless a live experiment logged it as unknown. Its propensity is checked too.
+    /// Checks a row's outcome, and returns its reward unless a live experiment logged it as unknown.
     fn reward_in(&mut self, row: &Row<'_>) -> Result<Option<f64>> {
         if self.columns.offer.is_some() && row.is_missing(self.columns.reward) {
+            self.unknown_rewards += 1;
             return Ok(None);
         }
-        if let Propensity::Column(column) = self.columns.propensity {
-            let checked =
-                bandit_core::support::check::positive_unit("the propensity", row.number(column)?);
-            checked.map_err(|cause| row.error_in(column, cause))?;
-        }
+        let propensity = match self.columns.propensity {
+            Propensity::Column(column) => {
+                check::positive_unit("the propensity", row.number(column)?)
+                    .map_err(|cause| row.error_in(column, cause))?
+            }
+            Propensity::Constant(value) => value,
+        };
         let reward = row.number(self.columns.reward)?;
         if let Some([low, high]) = self.range.filter(|&[low, high]| reward < low || reward > high) {
             let cause = format_args!("{reward} is outside --reward-range {low},{high}");
             return Err(row.error_in(self.columns.reward, cause));
         }
         self.rewards = [self.rewards[0].min(reward), self.rewards[1].max(reward)];
+        self.sequence.add(&row.key(self.columns.arm).unwrap_or_default(), reward, propensity);
         Ok(Some(reward))
     }
 

@@ -3,14 +3,16 @@
 use bandit_table::{Column, Error, Names, Row, limits, listed_briefly, quoted};
 use foldhash::HashMap;
 
+use super::split::Split;
+
 /// Past this many sets of eligible arms, they are forgotten and read again as they come.
 const MOST_SETS: usize = 10_000;
 
 /// The arms that the user gave come first, and then those found only in the log.
 pub(super) struct Arms {
     names: Names,
-    /// Whether the log has shown each arm that the user gave.
-    shown: Vec<bool>,
+    /// The number of arms that the user gave.
+    given: usize,
     /// Whether the user gave every arm, so that any other is a fault.
     is_complete: bool,
     /// The place in `sets` of each cell of eligible arms that has been read.
@@ -27,31 +29,24 @@ pub(super) struct EligibleSet {
 
 impl Arms {
     pub(super) fn new(names: Names, is_complete: bool) -> Self {
-        let shown = vec![false; names.all().len()];
-        Self { names, shown, is_complete, places: HashMap::default(), sets: Vec::new() }
+        let given = names.all().len();
+        Self { names, given, is_complete, places: HashMap::default(), sets: Vec::new() }
     }
 
     pub(super) fn count(&self) -> usize {
         self.names.all().len()
     }
 
-    /// The number of arms that the user gave and the log never shows.
-    pub(super) fn unshown(&self) -> usize {
-        self.shown.iter().filter(|shown| !**shown).count()
-    }
-
     /// The one id that stands for all the arms that the user did not give, in a target of shares.
     pub(super) fn pool(&self) -> usize {
-        self.shown.len()
+        self.given
     }
 
     #[inline(always)]
     pub(super) fn id_in(&mut self, row: &Row, column: Column) -> Result<usize, Error> {
         let id = self.names.id_in(row, column)?;
-        match self.shown.get_mut(id) {
-            Some(shown) => *shown = true,
-            None if self.is_complete => return Err(self.stranger(id, row, column)),
-            None => {}
+        if self.is_complete && id >= self.given {
+            return Err(self.not_listed(id, row, column));
         }
         Ok(id)
     }
@@ -66,15 +61,13 @@ impl Arms {
         if let Some(&place) = self.places.get(&*cell) {
             return Ok(Some(&self.sets[place]));
         }
-        let names: Vec<String> = serde_json::from_slice(&cell).map_err(|cause| {
-            row.error_in(column, format_args!("this is not a JSON array of names: {cause}"))
-        })?;
+        let names = eligible_names(row, column, &cell)?;
         let ids = names.iter().map(|name| self.names.id(name));
         let mut all = ids.collect::<Result<Vec<_>, _>>()?;
         all.sort_unstable();
         all.dedup();
         if let Some(&id) = all.last().filter(|&&id| self.is_complete && id >= self.pool()) {
-            return Err(self.stranger(id, row, column));
+            return Err(self.not_listed(id, row, column));
         }
         let mut pooled: Vec<_> = all.iter().map(|&id| id.min(self.pool())).collect();
         pooled.dedup();
@@ -87,11 +80,11 @@ impl Arms {
         Ok(self.sets.last())
     }
 
-    /// Names the arms that only the user or only the log knows, which may be slips of the keyboard.
-    pub(super) fn mismatches(&self, has_shares: bool) -> Vec<String> {
+    /// Names the arms that only the user or only the log knows, which may be typing errors.
+    pub(super) fn mismatches(&self, split: &Split, has_shares: bool) -> Vec<String> {
         let (given, found) = self.names.all().split_at(self.pool());
-        let unseen = given.iter().zip(&self.shown).filter(|(_, shown)| !**shown);
-        let unseen = listed_briefly(unseen.map(|(name, _)| name));
+        let unseen = given.iter().enumerate().filter(|&(id, _)| !split.shows(id));
+        let unseen = listed_briefly(unseen.map(|(_, name)| name));
         let mut notes: Vec<_> = self.names.alike().into_iter().collect();
         if !unseen.is_empty() {
             notes.push(format!("the log never shows {unseen}"));
@@ -104,9 +97,16 @@ impl Arms {
     }
 
     #[cold]
-    fn stranger(&self, id: usize, row: &Row, column: Column) -> Error {
+    fn not_listed(&self, id: usize, row: &Row, column: Column) -> Error {
         row.error_in(column, format_args!("{} is not in --all-arms", quoted(&self.names.all()[id])))
     }
+}
+
+/// The names in a `cell` of eligible arms.
+pub(crate) fn eligible_names(row: &Row, column: Column, cell: &[u8]) -> Result<Vec<String>, Error> {
+    serde_json::from_slice(cell).map_err(|cause| {
+        row.error_in(column, format_args!("this is not a JSON array of names: {cause}"))
+    })
 }
 
 /// The names of `all_arms`, with ids in their order.

@@ -5,6 +5,7 @@ use bandit_table::{Column, Error, Format, Row, Table, quoted};
 
 use super::arms::{self, Arms};
 use super::columns::{Columns, Propensity};
+use super::split::Split;
 use super::{Evaluation, MAX_TARGETS, Options, Target, TargetValue};
 use crate::model::{Greedy, Logged, Model};
 
@@ -13,11 +14,14 @@ pub(crate) struct Judge<'a> {
     comparison: Comparison,
     columns: Columns,
     arms: Arms,
+    split: Split,
     targets: Vec<TargetReader>,
     /// Each model, with its place among the targets.
     models: Vec<(usize, Greedy)>,
     /// Whether a target is uniform over whichever arms each row had.
     needs_offers: bool,
+    /// Whether a row brings only its arm, reward, propensity and user.
+    is_plain: bool,
     seen: Seen,
     notes: Vec<String>,
 }
@@ -33,6 +37,13 @@ struct TargetReader {
     probability: Option<f64>,
     /// The reward that a model expects of its own choice in the current row.
     expected: Option<f64>,
+}
+
+/// A row's arm, by its id, with its reward and its propensity.
+struct Numbers {
+    arm: usize,
+    reward: f64,
+    propensity: f64,
 }
 
 /// What the rows have shown so far, for the notes and the assumptions.
@@ -89,30 +100,81 @@ impl<'a> Judge<'a> {
         let needs_offers = columns.offer.is_some() && resolved.contains(&Resolved::UniformOverLog);
         let evaluators = resolved.into_iter().map(|target| evaluator(target, options));
         let comparison = Comparison::new(evaluators.collect::<Result<Vec<_>, _>>()?);
-        let (comparison, seen) = (comparison.map_err(Error::new)?, Seen::default());
-        Ok(Self { options, comparison, columns, arms, targets, models, needs_offers, seen, notes })
+        let is_plain = columns.offer.is_none()
+            && columns.times.is_none()
+            && columns.predictions.is_none()
+            && models.is_empty()
+            && targets.iter().all(|target| target.column.is_none());
+        Ok(Self {
+            options,
+            comparison: comparison.map_err(Error::new)?,
+            columns,
+            arms,
+            split: Split::default(),
+            targets,
+            models,
+            needs_offers,
+            is_plain,
+            seen: Seen::default(),
+            notes,
+        })
     }
 
     #[inline(always)]
     pub(crate) fn add(&mut self, row: &Row) -> Result<(), Error> {
-        if (self.columns.times.is_some() || self.columns.offer.is_some()) && self.leaves_out(row)? {
-            return Ok(());
+        if !self.is_plain {
+            return self.add_with_extras(row);
         }
-        let Self { columns, seen, .. } = self;
-        // Models go by names, so with them alone every row may bring arms of its own.
-        let needs_ids = self.models.len() < self.targets.len() || !self.options.all_arms.is_empty();
-        let arm = if needs_ids { self.arms.id_in(row, columns.arm)? } else { 0 };
-        let reward = row.number(columns.reward)?;
-        let propensity = match columns.propensity {
+        let (logged, Numbers { arm, .. }) = self.read(row, true)?;
+        let (targets, pool) = (&self.targets, self.arms.pool());
+        let added = self.comparison.add_each(
+            #[inline(always)]
+            move |place| {
+                logged.with_arm(if targets[place].pools_arms { arm.min(pool) } else { arm })
+            },
+        );
+        added.map_err(|(place, error)| self.explain(error, place, row))
+    }
+
+    /// The parts of a decision that every log has. Unless it `needs_id`, the arm is not read.
+    #[inline(always)]
+    fn read(
+        &mut self,
+        row: &Row,
+        needs_id: bool,
+    ) -> Result<(bandit_eval::Row<'static>, Numbers), Error> {
+        let arm = if needs_id { self.arms.id_in(row, self.columns.arm)? } else { 0 };
+        let reward = row.number(self.columns.reward)?;
+        let propensity = match self.columns.propensity {
             Propensity::Column(column) => row.number(column)?,
             Propensity::Constant(value) => value,
         };
+        if needs_id {
+            self.split.add(arm, propensity);
+        }
         let mut logged = bandit_eval::Row::new(arm, reward, propensity);
-        let user = columns.user.and_then(|column| row.key(column));
-        let page = columns.offer.and_then(|offer| row.key(offer.page?));
-        (seen.users, seen.pages) = (seen.users | user.is_some(), seen.pages | page.is_some());
-        if let Some(unit) = user.or(page) {
-            logged = logged.with_user(unit);
+        if let Some(column) = self.columns.user
+            && let Some(user) = row.key(column)
+        {
+            (logged, self.seen.users) = (logged.with_user(user), true);
+        }
+        Ok((logged, Numbers { arm, reward, propensity }))
+    }
+
+    #[inline(never)]
+    fn add_with_extras(&mut self, row: &Row) -> Result<(), Error> {
+        if self.leaves_out(row)? {
+            return Ok(());
+        }
+        // Models go by names, so with them alone every row may bring arms of its own.
+        let needs_ids = self.models.len() < self.targets.len() || !self.options.all_arms.is_empty();
+        let (mut logged, Numbers { arm, reward, propensity }) = self.read(row, needs_ids)?;
+        let Self { columns, seen, .. } = self;
+        if let Some(page) = columns.offer.and_then(|offer| row.key(offer.page?)) {
+            seen.pages = true;
+            if columns.user.and_then(|column| row.key(column)).is_none() {
+                logged = logged.with_user(page);
+            }
         }
         if let Some([prediction, target]) = columns.predictions {
             logged = logged.with_summed_predictions(row.number(prediction)?, row.number(target)?);
@@ -200,6 +262,9 @@ impl<'a> Judge<'a> {
     }
 
     pub(crate) fn finish(mut self, table: &mut Table) -> Result<Evaluation, Error> {
+        for (_, model) in &self.models {
+            model.check_is_new(table)?;
+        }
         let left_out = self.seen.left_out();
         let reports = self.comparison.reports();
         let reports =
@@ -208,20 +273,34 @@ impl<'a> Judge<'a> {
             table.note(left_out);
         }
         self.notes.extend(table.take_notes());
-        self.notes
-            .extend(self.arms.mismatches(matches!(&self.targets[..], [only] if only.pools_arms)));
+        let has_shares = matches!(&self.targets[..], [only] if only.pools_arms);
+        self.notes.extend(self.arms.mismatches(&self.split, has_shares));
 
         let Options { target, reward_range, confidence, all_arms, .. } = self.options;
+        let rows = reports[0].rows;
         let arms = match self.arms.count() {
             _ if self.needs_offers => "each row's eligible arms".into(),
             1 => "one arm".into(),
             count if all_arms.is_empty() => {
-                format!("the {} arms in the log", count - self.arms.unshown())
+                let shown = (0..count).filter(|&arm| self.split.shows(arm)).count();
+                format!("the {shown} arms in the log")
             }
             count => format!("{count} arms"),
         };
+        let short_total =
+            self.split.short_total(rows).filter(|_| all_arms.is_empty() && !self.needs_offers);
         let value = |(report, target): (&Report, &Target)| {
-            TargetValue::new(report, target.describe(&arms), *reward_range)
+            let mut value = TargetValue::new(report, target.describe(&arms), *reward_range);
+            value.worst_case.take_if(|_| !self.may_hide_choices(rows));
+            if let (Target::Uniform, Some(total)) = (target, short_total) {
+                value.reliable = false;
+                value.doubts.push(format!(
+                    "the arms' propensities add up to {}, so there is an arm that the log never \
+                     names: list every arm with --all-arms",
+                    total as f32
+                ));
+            }
+            value
         };
         let mut targets: Vec<_> = reports.iter().zip(target).map(value).collect();
         for (place, model) in &self.models {
@@ -231,26 +310,33 @@ impl<'a> Judge<'a> {
         Ok(Evaluation {
             first: targets[0].clone(),
             targets,
-            rows: reports[0].rows,
+            rows,
             user: user.map(|column| table.names()[column.0].clone()),
             confidence: *confidence,
             logged_reward: reports[0].logged_reward,
-            assumptions: self.assumptions(reports[0].rows),
+            assumptions: self.assumptions(rows),
             notes: self.notes,
         })
     }
 
-    fn assumptions(&self, rows: u64) -> Vec<String> {
-        let is_constant = matches!(self.columns.propensity, Propensity::Constant(_));
-        let is_bounded = is_constant
+    /// Whether nothing bounds the weight of a choice that the log does not show.
+    fn may_hide_choices(&self, rows: u64) -> bool {
+        !(matches!(self.columns.propensity, Propensity::Constant(_))
             || self.options.largest_weight.is_some()
-            || self.seen.rows_with_least_propensity == rows;
+            || self.seen.rows_with_least_propensity == rows
+            || self.split.is_fixed())
+    }
+
+    fn assumptions(&self, rows: u64) -> Vec<String> {
         let assumptions = [
-            (is_constant, "This assumes that every arm had the given propensity in every row."),
             (
-                !is_bounded,
-                "The log does not say how likely the other arms were. This assumes that no choice of \
-                 a target was impossible, or far less likely than any that the log shows or implies.",
+                matches!(self.columns.propensity, Propensity::Constant(_)),
+                "This assumes that every arm had the given propensity in every row.",
+            ),
+            (
+                self.may_hide_choices(rows),
+                "The log does not say how likely the other arms were. All but the worst case assume \
+                 that no choice of a target was far less likely than any that the log shows or implies.",
             ),
             (
                 self.seen.pages,

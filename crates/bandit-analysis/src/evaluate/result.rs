@@ -55,6 +55,9 @@ pub struct TargetValue {
     pub snips: Interval,
     /// The doubly robust estimate.
     pub doubly_robust: Interval,
+    /// The self-normalised estimate, with an interval that lets choices that the log seldom or never
+    /// makes pay anything. It is absent if the log or the options bound how rare a choice can be.
+    pub worst_case: Option<Interval>,
     /// The doubly robust estimate less the logging policy's reward, paired row by row.
     pub over_logging: Interval,
     /// The same less the first target's estimate, for the targets after it.
@@ -95,6 +98,7 @@ impl TargetValue {
             ips: report.ips.into(),
             snips: report.snips.map_or(Interval { value: None, low, high }, Interval::from),
             doubly_robust: report.doubly_robust.into(),
+            worst_case: report.worst_case.map(Interval::from),
             over_logging: report.over_logging.into(),
             over_first: report.over_first.map(Interval::from),
             is_wide: report.snips.is_some_and(|snips| snips.high - snips.low > 12.0 * snips.stderr),
@@ -114,6 +118,7 @@ impl TargetValue {
             ("self-normalised (SNIPS)", Some(self.snips)),
             ("doubly robust", Some(self.doubly_robust)),
             ("inverse propensity (IPS)", Some(self.ips)),
+            ("worst case for unseen choices", self.worst_case),
             ("gain over the logging policy", Some(self.over_logging)),
             ("gain over the first target", self.over_first),
         ];

@@ -3,6 +3,7 @@
 use bandit_table::{Column, Result, Role, Row, Table, listed_briefly, quoted};
 
 use super::Options;
+use super::leaks::Sample;
 use crate::evaluate::{Columns, Propensity};
 use crate::model::{CONTEXT, Feature, FeatureKind};
 
@@ -34,25 +35,39 @@ pub(super) fn features(
             || [used.user, time].contains(&Some(column));
         used.offer.is_none() && !outcomes.contains(&Some(column)) && !is_label
     };
-    let spare = || (0..table.names().len()).map(Column).filter(is_spare);
+    let spare: Vec<_> = (0..table.names().len()).map(Column).filter(is_spare).collect();
+    let spare = || spare.iter().copied();
     let context = table.find(CONTEXT)?;
-    let mut columns = Vec::new();
-    for name in &options.features {
-        match name.as_str() {
-            "*" => columns.extend(spare().chain(context)),
-            name => columns.push(table.column(name, "--features")?),
+    let named = options.features.iter().filter(|name| *name != "*");
+    let named = named.map(|name| table.column(name, "--features"));
+    let mut columns = named.collect::<Result<Vec<_>>>()?;
+    let mut notes = Vec::new();
+    if options.features.iter().any(|name| name == "*") {
+        let sample = Sample::of(table, used);
+        for column in spare().filter(|&column| Some(column) != context) {
+            let is_named = columns.contains(&column) || forced.iter().any(|each| each.0 == column);
+            match sample.leak_in(column).filter(|_| !is_named) {
+                None => columns.push(column),
+                Some(leak) => notes.push(format!(
+                    "left out {}, which gives away the {leak}. If it was known before each \
+                     decision, name it beside '*' in --features",
+                    quoted(&table.names()[column.0])
+                )),
+            }
         }
+        columns.extend(context);
     }
     if options.features.is_empty() && forced.is_empty() {
         let names = listed_briefly(spare().map(|column| &table.names()[column.0]));
         if context.is_none() && !names.is_empty() {
             return Err(table.error(format_args!(
                 "say which of {names} were known before each decision, with --features or --text. \
-                 --features '*' takes them all"
+                 --features '*' takes all that do not give away the arm or the reward"
             )));
         }
         columns.extend(context);
     }
+    notes.iter().for_each(|note| table.note(note));
     columns.extend(forced.iter().map(|&(column, _)| column));
     columns.sort();
     columns.dedup();
@@ -80,7 +95,8 @@ pub(super) fn features(
 }
 
 fn kind_of(table: &mut Table, column: Column, may_be_context: bool) -> FeatureKind {
-    let filled = || table.sample().filter(|row| !row.is_missing(column));
+    const ENOUGH_CELLS: usize = 300;
+    let filled = || table.sample().filter(|row| !row.is_missing(column)).take(ENOUGH_CELLS);
     let is_json = |row: Row<'_>| {
         let is_nested = |cell: &[u8]| matches!(cell, [b'[' | b'{', ..]);
         let parses = |cell: &[u8]| serde_json::from_slice::<serde::de::IgnoredAny>(cell).is_ok();
@@ -102,9 +118,7 @@ fn kind_of(table: &mut Table, column: Column, may_be_context: bool) -> FeatureKi
     let Some(word) = word.and_then(|row| row.text(column).ok()) else {
         return FeatureKind::Number;
     };
-    const ENOUGH_ROWS: usize = 100;
-    let numbers = filled().take(ENOUGH_ROWS).filter(|row| row.is_number(column)).count();
-    if 2 * numbers > filled().take(ENOUGH_ROWS).count() {
+    if 2 * filled().filter(|row| row.is_number(column)).count() > filled().count() {
         let (name, word) = (quoted(&table.names()[column.0]), quoted(&word));
         table.note(format_args!(
             "{name} has {word} among its numbers, so each value is a category (see --missing)"

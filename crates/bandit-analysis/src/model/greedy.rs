@@ -1,19 +1,22 @@
 //! A model as a target: it takes the eligible arm with the highest expected reward.
 
 use bandit_catalogue::AnyNamedPolicy;
-use bandit_table::{Column, Result, Row, Table, quoted};
+use bandit_table::{Column, Names, Result, Row, Table, limits, quoted};
 use foldhash::HashSet;
 
 use super::Model;
 use super::features::Contexts;
-use super::fingerprint::{Fingerprint, LogRecord};
+use super::fingerprint::Overlap;
+use crate::evaluate::eligible_names;
 
 pub(crate) struct Greedy {
     policy: AnyNamedPolicy,
-    arms: Vec<String>,
+    arms: Names,
     contexts: Contexts,
-    learnt: LogRecord,
-    seen: Fingerprint,
+    /// The name of the log that the model learnt from.
+    learnt_from: String,
+    /// `None` for a model that is judged on rows that were held out from it.
+    overlap: Option<Overlap>,
     /// The latest cell of eligible arms, and their names.
     eligible: (Vec<u8>, HashSet<String>),
     /// The rows in which none of the model's arms was eligible.
@@ -40,12 +43,16 @@ pub(crate) struct Logged<'a> {
 
 impl Greedy {
     pub(crate) fn new(model: &Model, table: &Table) -> Result<Self> {
+        let mut arms = Names::new(limits::ARMS);
+        for name in model.policy.arm_names() {
+            arms.id(name)?;
+        }
         Ok(Self {
             policy: model.policy.clone(),
-            arms: model.arms(),
+            arms,
             contexts: Contexts::new(table, &model.features)?,
-            learnt: model.log.clone(),
-            seen: Fingerprint::default(),
+            learnt_from: model.log.name.clone(),
+            overlap: (model.log.rows > 0).then(|| Overlap::new(&model.log, table)),
             eligible: Default::default(),
             rows_left_to_log: 0,
         })
@@ -53,28 +60,22 @@ impl Greedy {
 
     pub(crate) fn judge(&mut self, row: &Row<'_>, logged: &Logged<'_>) -> Result<Opinion> {
         let (context, hash) = self.contexts.read(row)?;
-        if self.seen.overlaps(&self.learnt, logged.arm, logged.reward, hash) {
-            return Err(row.error(format_args!(
-                "the model learnt from these rows, as {}, so they would flatter it: judge it on \
-                 another log, or on later rows with --since",
-                quoted(&self.learnt.name)
-            )));
+        if let Some(overlap) = &mut self.overlap {
+            overlap.add(row, logged.arm, logged.reward, hash);
         }
         let listed = logged.eligible.and_then(|column| Some((column, row.key(column)?)));
         if let Some((column, cell)) = listed.as_ref().filter(|(_, cell)| **cell != self.eligible.0)
         {
-            let names = serde_json::from_slice(cell).map_err(|cause| {
-                row.error_in(*column, format_args!("this is not a JSON array of names: {cause}"))
-            })?;
-            self.eligible = (cell.to_vec(), names);
+            let names = eligible_names(row, *column, cell)?;
+            let as_learnt = names.iter().map(|name| as_learnt(&self.arms, name).to_owned());
+            self.eligible = (cell.to_vec(), as_learnt.chain(names.iter().cloned()).collect());
         }
         let expected = self.policy.predict(context).map_err(|cause| row.error(cause))?;
-        let own = self
-            .arms
-            .iter()
-            .map(String::as_str)
-            .take(if context.candidate_names().len() == 0 { usize::MAX } else { 0 });
-        let offered = context.candidate_names().chain(own).zip(expected);
+        let (own, logged_arm) = match context.candidate_names().len() {
+            0 => (self.arms.all(), as_learnt(&self.arms, logged.arm)),
+            _ => (&[][..], logged.arm),
+        };
+        let offered = context.candidate_names().chain(own.iter().map(String::as_str)).zip(expected);
         let (mut best, mut leaders, mut logged_leads) = (f64::MIN, 0_u32, false);
         for (name, expected) in
             offered.filter(|(name, _)| listed.is_none() || self.eligible.1.contains(*name))
@@ -84,7 +85,7 @@ impl Greedy {
             }
             if expected == best {
                 leaders += 1;
-                logged_leads |= name == logged.arm;
+                logged_leads |= name == logged_arm;
             }
         }
         if leaders == 0 {
@@ -93,4 +94,21 @@ impl Greedy {
         }
         Ok(Opinion { probability: f64::from(logged_leads) / f64::from(leaders), expected: best })
     }
+
+    /// Refuses a log, once it has been read, if the model learnt some of its rows.
+    pub(crate) fn check_is_new(&self, table: &Table) -> Result<()> {
+        if !self.overlap.as_ref().is_some_and(Overlap::is_found) {
+            return Ok(());
+        }
+        Err(table.error(format_args!(
+            "the model learnt from some of these rows, in {}, so they would flatter it: judge it \
+             on another log, or on later rows with --since",
+            quoted(&self.learnt_from)
+        )))
+    }
+}
+
+/// The model's spelling of an arm's name, which may differ in how its accents are encoded.
+fn as_learnt<'a>(arms: &'a Names, name: &'a str) -> &'a str {
+    arms.find(name).map_or(name, |id| &arms.all()[id])
 }

@@ -22,7 +22,7 @@ pub(crate) struct Args {
     /// Write the model to this file
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// Columns that were known before each decision, or '*' for all others [default: features]
+    /// Columns that were known before each decision, or '*' for all that seem so [default: features]
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     features: Vec<String>,
     /// Columns of free text, whose words are features

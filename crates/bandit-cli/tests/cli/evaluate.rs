@@ -311,13 +311,29 @@ fn a_range_of_time_picks_rows() {
 }
 
 #[test]
-fn a_foreign_log_is_told_what_it_assumes() {
-    let folder = Folder::with("log.csv", log());
-    assert!(
-        folder.text("evaluate log.csv --target uniform").contains("This assumes that no choice")
-    );
-    let declared = folder.json("evaluate log.csv --target uniform --largest-weight 5");
-    assert_eq!(declared["assumptions"], Value::Array(vec![]));
+fn a_log_that_may_hide_rare_choices_also_gets_the_worst_case() {
+    let folder = Folder::with("fixed.csv", log());
+    folder.write("log.csv", log() + &"A,0,0.5,0\nB,1,0.5,0\n".repeat(10));
+    let answer = folder.json("evaluate log.csv --target uniform");
+    assert!(number(&answer["worst_case"]["low"]) < number(&answer["snips"]["low"]));
+    assert!(answer["assumptions"][0].as_str().unwrap().contains("All but the worst case assume"));
+    for flags in ["fixed.csv", "log.csv --largest-weight 5"] {
+        let answer = folder.json(&format!("evaluate {flags} --target uniform"));
+        assert!(answer["worst_case"].is_null() && answer["assumptions"] == Value::Array(vec![]));
+    }
+}
+
+#[test]
+fn uniform_notices_an_arm_that_the_log_never_names() {
+    let is_reliable = |propensities: &[&str], flags: &str| {
+        let rows = propensities.iter().enumerate().map(|(arm, p)| format!("a{arm},1,{p}\n"));
+        let log = format!("arm,reward,propensity\n{}", rows.collect::<String>().repeat(500));
+        let line = format!("evaluate log.csv --target uniform {flags}");
+        Folder::with("log.csv", log).json(&line)["reliable"] == true
+    };
+    assert!(!is_reliable(&["0.5", "0.499"], "") && !is_reliable(&["0.4995"; 2], ""));
+    assert!(is_reliable(&["0.5", "0.499"], "--all-arms a0,a1"));
+    assert!(is_reliable(&["0.333"; 3], "") && is_reliable(&["0.1667"; 6], ""));
 }
 
 /// The answer for a log of one JSON line with these values, unless it is refused.

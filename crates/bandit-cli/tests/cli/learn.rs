@@ -103,6 +103,84 @@ fn the_rows_that_were_learnt_are_refused_in_any_guise() {
 }
 
 #[test]
+fn a_small_or_scattered_overlap_is_refused() {
+    let timed = |seed: u64, count: usize| -> Vec<String> {
+        let times = (0..).map(|n| 1_700_000_000 + 1_000_000 * seed + n);
+        times.zip(rows(seed, count)).map(|(time, row)| format!("{time},{row}")).collect()
+    };
+    let (learnt, fresh) = (timed(1, 30_000), timed(2, 2000));
+    let write = |rows: &[String]| format!("time,{}", log(rows));
+    let folder = Folder::with("a.csv", write(&learnt));
+    folder.text(&format!("learn a.csv {LEARN}"));
+    let judge = "evaluate b.csv --target model:m.json";
+    folder.write("b.csv", write(&fresh));
+    folder.text(judge);
+    let scattered = learnt.iter().step_by(150).zip(fresh.chunks(10));
+    let scattered = scattered.flat_map(|(old, new)| new.iter().chain([old]).cloned()).collect();
+    for overlap in [[&learnt[29_997..], &fresh].concat(), scattered] {
+        folder.write("b.csv", write(&overlap));
+        folder.refuses(judge, &["learnt from"]);
+    }
+    folder.refuses("evaluate a.csv --target model:m.json --where city=Oslo", &["learnt from"]);
+    // Without their times, these rows are too alike to be known one by one.
+    folder.write("b.csv", log(&[&rows(1, 30_000)[29_970..], &rows(2, 2000)].concat()));
+    folder.refuses(judge, &["learnt from"]);
+}
+
+#[test]
+fn rows_that_repeat_by_chance_are_no_overlap_but_a_sample_of_the_learnt_ones_is() {
+    let write = |rows: &[String]| format!("x,arm,reward,propensity\n{}", rows.concat());
+    // Users keep their arms and seldom click, so a user's rows are mostly equal.
+    let draw = |seed, users: u32, in_turn: bool| -> Vec<String> {
+        let mut rng = seeded(seed);
+        let row = |n| {
+            let user = if in_turn { n % users } else { rng.random_range(0..users) };
+            format!("u{user},{},{},0.5\n", user % 2, u8::from(rng.random_bool(0.03)))
+        };
+        (0..3000).map(row).collect()
+    };
+    let counts = [2, 30, 1000, 3000, 100_000, 10_000_000];
+    for (users, in_turn) in counts.into_iter().flat_map(|users| [(users, false), (users, true)]) {
+        let learnt = draw(1, users, in_turn);
+        let folder = Folder::with("a.csv", write(&learnt));
+        folder.text("learn a.csv --out m.json --features x");
+        folder.write("b.csv", write(&draw(2, users, in_turn)));
+        folder.text("evaluate b.csv --target model:m.json");
+        if users >= 3000 {
+            folder.write("b.csv", write(&learnt.into_iter().step_by(5).collect::<Vec<_>>()));
+            folder.refuses("evaluate b.csv --target model:m.json", &["learnt from"]);
+        }
+    }
+}
+
+#[test]
+fn a_star_leaves_out_columns_that_give_away_the_outcome() {
+    let mut rng = seeded(2);
+    let row = |(city, age, query, arm, reward): (_, _, _, usize, u8)| {
+        let (click, noise) = (f64::from(reward), rng.random::<f64>());
+        let revenue = if rng.random_bool(0.4) { click * (1.0 + noise) } else { 0.0 };
+        let (dwell, page) = (3.0 * click + noise, ["", "cart"][usize::from(reward)]);
+        let colour = ["red", "red", "blue"][arm];
+        format!("{revenue},{dwell},{page},{colour},{city},{age},{query},a{arm},{reward},0.33333\n")
+    };
+    let rows: String = visits(1, 3000).map(row).collect();
+    let folder = Folder::with("a.csv", format!("revenue,dwell,page,colour,{HEADER}{rows}"));
+    let names = |features: &str| -> Vec<Value> {
+        let learnt = folder.json(&format!("learn a.csv --out m.json --features {features}"));
+        learnt["features"].as_array().unwrap().iter().map(|each| each["name"].clone()).collect()
+    };
+    assert_eq!(names("*"), ["city", "age", "query"]);
+    assert_eq!(names("*,dwell"), ["dwell", "city", "age", "query"]);
+}
+
+#[test]
+fn an_arm_is_the_same_however_its_accents_are_encoded() {
+    let folder = Folder::with("a.csv", log(&rows(1, 2000)).replace("s,a", "s,e\u{301}"));
+    let learnt = folder.json(&format!("learn a.csv {LEARN} --confidence 0.999"));
+    assert_finds_the_best(&learnt["held_out"], BEST);
+}
+
+#[test]
 fn a_log_that_is_newest_first_gives_the_same_report() {
     let dated = |(n, row)| format!("{},{row}", 1_700_000_000 + n);
     let mut rows: Vec<_> = (0..).zip(rows(1, 200)).map(dated).collect();
@@ -195,7 +273,14 @@ fn a_live_experiment_starts_from_a_model_and_its_log_teaches_the_next() {
 #[test]
 fn faults_are_named_and_the_old_model_stays() {
     let good = log(&rows(1, 20));
-    let faults: [(String, &str, &[&str]); 8] = [
+    let sorted_by = |column| {
+        let mut rows = rows(1, 300);
+        rows.sort_by_key(|row| row.split(',').nth(column).map(String::from));
+        log(&rows)
+    };
+    let faults: [(String, &str, &[&str]); 10] = [
+        (sorted_by(3), LEARN, &["order of their arms"]),
+        (sorted_by(4), LEARN, &["order of their rewards"]),
         (good.clone(), "--out m.json", &["\"city\", \"age\", \"query\"", "--features"]),
         (good.clone(), "--out m.json --features reward", &["not known before"]),
         (good.clone(), "--out a.csv --features age", &["would replace"]),

@@ -1,0 +1,50 @@
+//! What the propensities show of a log in which each arm always has the same one.
+
+/// Follows each arm's propensity.
+#[derive(Default)]
+pub(super) struct Split {
+    /// By the arm's id. It is 0 for an arm that the log has not shown.
+    propensities: Vec<f64>,
+    varies: bool,
+}
+
+impl Split {
+    #[inline(always)]
+    pub(super) fn add(&mut self, arm: usize, propensity: f64) {
+        if arm >= self.propensities.len() {
+            self.propensities.resize(arm + 1, 0.0);
+        }
+        let earlier = std::mem::replace(&mut self.propensities[arm], propensity);
+        self.varies |= (earlier != 0.0) & (earlier != propensity);
+    }
+
+    pub(super) fn shows(&self, arm: usize) -> bool {
+        self.propensities.get(arm).is_some_and(|&propensity| propensity > 0.0)
+    }
+
+    /// Whether every row was drawn with the same probabilities, so that the log hides no rare choice.
+    pub(super) fn is_fixed(&self) -> bool {
+        !self.varies && (self.total() - 1.0).abs() <= self.rounding()
+    }
+
+    /// The sum of the propensities, if it is so far short of 1 that some arm is never shown.
+    pub(super) fn short_total(&self, rows: u64) -> Option<f64> {
+        let rest = 1.0 - self.total();
+        // Digits may have been cut off, and not rounded. That is the likelier cause if an arm with
+        // the rest as its propensity would have had many rows.
+        let tolerance = self.rounding() * if rows as f64 * rest < 10.0 { 0.49 } else { 1.0 };
+        (!self.varies && self.total() > 0.0 && rest > tolerance).then(|| self.total())
+    }
+
+    fn total(&self) -> f64 {
+        self.propensities.iter().sum()
+    }
+
+    /// One unit of the last decimal place, for each arm.
+    fn rounding(&self) -> f64 {
+        let shown = || self.propensities.iter().filter(|&&propensity| propensity > 0.0);
+        let places = shown().map(|propensity| propensity.to_string().len() as i32 - 2).max();
+        // Single precision has seven places, however many are printed.
+        shown().count() as f64 * 0.1_f64.powi(places.unwrap_or(0).clamp(2, 7))
+    }
+}
