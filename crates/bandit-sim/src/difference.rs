@@ -6,11 +6,14 @@ use cdflib::StudentsT;
 
 use crate::Statistics;
 
-/// The mean of paired differences, with Student's interval for it.
+/// The mean of paired differences, with an interval for it.
 ///
 /// What two policies' runs share, such as the instance and the rewards, cancels in the difference.
-/// So its error can be far less than that of either mean. The interval takes the mean to be
-/// normal, which needs some hundreds of runs if a policy has rare, very bad ones.
+/// So its error can be far less than that of either mean.
+///
+/// The interval is Student's, widened towards the longer tail as far as the differences' skewness
+/// calls for. It cannot allow for bad runs that are too rare to have occurred: `n` runs can easily
+/// miss what happens once in `n / 3`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -45,7 +48,20 @@ impl Difference {
         let quantile = StudentsT::new(pairs - 1.0).inverse_ccdf(tail);
         let quantile = quantile.map_err(|error| Error::invalid("confidence", error))?;
         let differences = values.iter().zip(baseline).map(|(value, baseline)| value - baseline);
-        let Statistics { mean, stderr, .. } = Statistics::of(differences)?;
-        Ok(Self { mean, stderr, low: mean - quantile * stderr, high: mean + quantile * stderr })
+        let Statistics { mean, stderr, .. } = Statistics::of(differences.clone())?;
+        let deviation = (stderr * pairs.sqrt()).max(f64::MIN_POSITIVE);
+        let cubes = differences.map(|difference| ((difference - mean) / deviation).powi(3));
+        let skew = cubes.sum::<f64>() / pairs / (6.0 * pairs.sqrt());
+        let below = without_skew(quantile, skew).max(quantile);
+        let above = without_skew(quantile, -skew).max(quantile);
+        Ok(Self { mean, stderr, low: mean - below * stderr, high: mean + above * stderr })
     }
+}
+
+/// The `t` at which `t + a + 2at² + 4a²t³/3` equals `quantile`. With `a` the skewness over `6√n`,
+/// that cubic of a t statistic has no skewness, to first order.
+fn without_skew(quantile: f64, a: f64) -> f64 {
+    // This is (root − 1) / 2a, in a form that holds at a = 0.
+    let root = (1.0 + 6.0 * a * (quantile - a)).cbrt();
+    3.0 * (quantile - a) / (root * root + root + 1.0)
 }

@@ -1,7 +1,7 @@
 //! Plays an algorithm that sees every expert's loss.
 //!
-//! [`on_losses`] takes the losses themselves, and [`against`] takes an [`Adversary`], which deals
-//! in rewards.
+//! [`on_losses`] takes the losses themselves, and [`against`] takes an [`Adversary`], which sets
+//! rewards.
 //!
 //! ```
 //! use bandit_sim::{Error, Experts, Simulation, experts};

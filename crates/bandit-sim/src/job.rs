@@ -16,12 +16,10 @@ use crate::{Environment, Records, Run, Simulation, Streams, Summary, Tally, Turn
 
 /// The most rounds that a run plays between two reports of progress.
 const ROUNDS_PER_REPORT: u64 = 1 << 16;
-/// The most rounds that are played to tell a job without a label from others.
-const FINGERPRINT_ROUNDS: u64 = 10_000;
 
 const NEVER_STOPPED: &str = "nothing asked it to stop";
 
-/// Is told of each stretch of rounds, and says whether to go on.
+/// Takes the number of rounds played since its last call, and says whether to go on.
 type Progress<'a> = &'a (dyn Fn(u64) -> ControlFlow<()> + Sync);
 
 type Start<'a> = Box<dyn Fn(Streams, Feedback) -> Box<dyn Game + 'a> + Send + Sync + 'a>;
@@ -37,7 +35,7 @@ pub struct Job<'a> {
     start: Start<'a>,
     policy_type: &'static str,
     /// What its records say that they came from.
-    origin: OnceLock<Result<String, Error>>,
+    origin: OnceLock<String>,
 }
 
 impl<'a> Job<'a> {
@@ -67,13 +65,12 @@ impl<'a> Job<'a> {
         P: ContextualPolicy + Clone + Send + Sync + 'a,
         E: Environment<Context = P::Context> + Clone + Send + Sync + 'a,
     {
-        let (arms, notion) = (check::arms(environment.arms())?, environment.notion());
-        same_arms(policy.served_arms().len().min(arms), arms)?;
-        lasts(environment.max_rounds(), simulation.horizon())?;
+        let (arms, notion) = (environment.arms(), environment.notion());
+        check_fit(simulation, policy.served_arms().len(), arms, environment.max_rounds())?;
         let start: Start = Box::new(move |streams, feedback| {
             game::start(policy.clone(), environment.clone(), streams, feedback)
         });
-        Ok(Self::of::<P>(simulation, arms, notion, start))
+        Ok(Self::of(simulation, type_name::<P>(), arms, notion, start))
     }
 
     /// A job in which arms arrive and retire.
@@ -95,23 +92,28 @@ impl<'a> Job<'a> {
         let start: Start = Box::new(move |streams, feedback| {
             game::start(arms.inform(policy.clone()), arms.environment(), streams, feedback)
         });
-        Ok(Self::of::<P>(simulation, environment.arms(), environment.notion(), start))
+        Ok(Self::of(simulation, type_name::<P>(), environment.arms(), environment.notion(), start))
     }
 
-    fn of<P>(simulation: &Simulation, arms: usize, notion: Notion, start: Start<'a>) -> Self {
-        let (simulation, policy_type) = (simulation.clone(), type_name::<P>());
+    fn of(
+        simulation: &Simulation,
+        policy_type: &'static str,
+        arms: usize,
+        notion: Notion,
+        start: Start<'a>,
+    ) -> Self {
+        let simulation = simulation.clone();
         Self { simulation, arms, notion, start, policy_type, origin: OnceLock::new() }
     }
 
     /// Names the policy and the environment, with all their settings. [`Records`] merge only if
     /// they have the same label.
     ///
-    /// Without one, records are told apart by the policy's type and by a fingerprint: what happens
-    /// in the first 10,000 rounds of run 0, which are played once more for it. That misses a
-    /// setting that only matters later, and can change with the compiler.
+    /// Without one, records are told apart by the policy's type and by a fingerprint of all that
+    /// happens in run 0, which is played once more for it. The type's name can change with the compiler.
     #[must_use]
     pub fn with_label(self, label: impl ToString) -> Self {
-        Self { origin: Ok(label.to_string()).into(), ..self }
+        Self { origin: label.to_string().into(), ..self }
     }
 
     /// The plan that it follows.
@@ -125,9 +127,8 @@ impl<'a> Job<'a> {
     /// As for [`records`](Self::records).
     pub fn run(&self) -> Result<Summary, Error> {
         let numbers: Vec<u64> = (0..self.simulation.runs()).collect();
-        self.play_all(&numbers, None, &|_| ControlFlow::Continue(()))?
-            .expect(NEVER_STOPPED)
-            .summary()
+        let played = self.play_all(&numbers, &|_| ControlFlow::Continue(()));
+        unless_stopped(played)?.expect(NEVER_STOPPED).summary()
     }
 
     /// Plays the runs with these `numbers`, in parallel.
@@ -143,7 +144,9 @@ impl<'a> Job<'a> {
         progress: &(dyn Fn(u64) + Sync),
     ) -> Result<Records, Error> {
         let go_on = |rounds| {
-            progress(rounds);
+            if rounds > 0 {
+                progress(rounds);
+            }
             ControlFlow::Continue(())
         };
         Ok(self.records_until(numbers, &go_on)?.expect(NEVER_STOPPED))
@@ -151,6 +154,7 @@ impl<'a> Job<'a> {
 
     /// As [`records`](Self::records), but each thread stops when `progress` tells it to, even in
     /// the middle of a run. The result is then `None`. A thread asks at least every 65,536 rounds.
+    /// Rounds that are played only for a [fingerprint](Self::with_label) count as 0.
     ///
     /// # Errors
     /// As for [`records`](Self::records).
@@ -162,54 +166,54 @@ impl<'a> Job<'a> {
         let last = self.simulation.runs() - 1;
         let numbers = numbers.into_iter().map(|n| check::count("a run's number", n, 0, last));
         let numbers = numbers.collect::<Result<Vec<_>, _>>()?;
-        let origin = self.origin.get_or_init(|| self.fingerprint()).clone()?;
-        self.play_all(&numbers, Some(&origin), progress)
+        let (played, origin) =
+            rayon::join(|| self.play_all(&numbers, progress), || self.origin(progress));
+        unless_stopped(played.and_then(|records| Ok(records.with_origin(origin?))))
     }
 
-    /// Rewards arrive at once here, since a long delay would hide how the policy learns.
-    fn fingerprint(&self) -> Result<String, Error> {
-        let (mut game, mut tally) = self.start_run(0, Feedback::IMMEDIATE);
+    /// The label, or else the policy's type and a fingerprint of run 0.
+    fn origin(&self, progress: Progress<'_>) -> Result<&str, Halt> {
+        if let Some(known) = self.origin.get() {
+            return Ok(known);
+        }
+        let (mut game, mut tally) = self.start_run(0);
         let mix = |hash: u64, word: u64| seeded(hash ^ word).next_u64();
-        let mut hash = 0;
-        // Similar policies can reach the same totals, but seldom in the same order.
-        for round in 1..=FINGERPRINT_ROUNDS.min(self.simulation.horizon()) {
-            game.play_until(round, &mut tally)?;
+        let (horizon, mut hash) = (self.simulation.horizon(), 0);
+        // Similar policies can reach the same totals, but seldom by the same path.
+        while tally.rounds < horizon {
+            let stretch = (tally.rounds / 64).clamp(1, ROUNDS_PER_REPORT);
+            game.play_until(horizon.min(tally.rounds + stretch), &mut tally)?;
             hash = mix(hash, tally.reward.to_bits());
+            if tally.rounds >= ROUNDS_PER_REPORT / 2 {
+                progress(0).continue_value().ok_or(Halt::Stopped)?;
+            }
         }
         let regret = game.measure(&tally)?.0.to_bits();
         let hash = tally.pulls.into_iter().chain([regret]).fold(hash, mix);
-        Ok(format!("{} with fingerprint {hash:016x}", self.policy_type))
+        Ok(self.origin.get_or_init(|| format!("{} with fingerprint {hash:016x}", self.policy_type)))
     }
 
-    fn start_run(&self, number: u64, feedback: Feedback) -> (Box<dyn Game + 'a>, Tally) {
-        let game = (self.start)(Streams::new(self.simulation.seed(), number), feedback);
+    fn start_run(&self, number: u64) -> (Box<dyn Game + 'a>, Tally) {
+        let streams = Streams::new(self.simulation.seed(), number);
+        let game = (self.start)(streams, self.simulation.feedback);
         (game, Tally { rounds: 0, reward: 0.0, pulls: vec![0; self.arms] })
     }
 
-    fn play_all(
-        &self,
-        numbers: &[u64],
-        origin: Option<&str>,
-        progress: Progress<'_>,
-    ) -> Result<Option<Records>, Error> {
-        let empty = || Records::empty(&self.simulation, origin, self.arms, self.notion);
+    fn play_all(&self, numbers: &[u64], progress: Progress<'_>) -> Result<Records, Halt> {
+        let empty = || Records::empty(&self.simulation, self.arms, self.notion);
         let tasks = numbers.par_chunks(runs_per_task(numbers.len())).with_max_len(1);
         let played = tasks.map(|task| {
             let mut records = empty();
             task.iter().try_for_each(|&number| self.play(number, &mut records, progress))?;
             Ok(records.in_order()?)
         });
-        match played.try_reduce_with(|first, second| Ok(first.merge(second)?)) {
-            None => Ok(Some(empty())),
-            Some(Ok(records)) => Ok(Some(records)),
-            Some(Err(Halt::Stopped)) => Ok(None),
-            Some(Err(Halt::Failed(error))) => Err(error),
-        }
+        let merged = played.try_reduce_with(|first, second| Ok(first.merge(second)?));
+        merged.unwrap_or_else(|| Ok(empty()))
     }
 
     fn play(&self, number: u64, records: &mut Records, progress: Progress<'_>) -> Result<(), Halt> {
         let report = |rounds| progress(rounds).continue_value().ok_or(Halt::Stopped);
-        let (mut game, mut tally) = self.start_run(number, self.simulation.feedback);
+        let (mut game, mut tally) = self.start_run(number);
         let checkpoints = self.simulation.checkpoints();
         let curve = || Vec::with_capacity(checkpoints.len());
         let mut run = Run { number, regret: curve(), reward: curve() };
@@ -244,10 +248,28 @@ impl From<Error> for Halt {
     }
 }
 
+fn unless_stopped(played: Result<Records, Halt>) -> Result<Option<Records>, Error> {
+    match played {
+        Ok(records) => Ok(Some(records)),
+        Err(Halt::Stopped) => Ok(None),
+        Err(Halt::Failed(error)) => Err(error),
+    }
+}
+
 impl fmt::Debug for Job<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Job").field("simulation", &self.simulation).finish_non_exhaustive()
     }
+}
+
+fn check_fit(
+    simulation: &Simulation,
+    policy_arms: usize,
+    arms: usize,
+    max_rounds: Option<u64>,
+) -> Result<(), Error> {
+    same_arms(policy_arms.min(check::arms(arms)?), arms)?;
+    lasts(max_rounds, simulation.horizon())
 }
 
 fn same_arms(policy: usize, environment: usize) -> Result<(), Error> {

@@ -2,26 +2,17 @@
 //!
 //! ```
 //! use bandit_sim::{Bernoulli, Simulation};
-//! # use bandit_sim::{Choice, Error, Policy, rand::{Rng, RngExt}};
-//! # #[derive(Clone)]
-//! # struct Uniform(usize);
-//! # impl Policy for Uniform {
-//! #     fn arms(&self) -> usize { self.0 }
-//! #     fn select<R: Rng + ?Sized>(&mut self, rng: &mut R) -> Choice {
-//! #         Choice::new(rng.random_range(0..self.0))
-//! #     }
-//! #     fn update(&mut self, _: Choice, _: f64) -> Result<(), Error> { Ok(()) }
-//! # }
-//! # let policy = Uniform(2);
+//! use bandit_stochastic::EpsilonGreedy;
 //!
-//! // `policy` is any `Policy`, such as one from `bandit-stochastic`. This one chooses at random.
 //! let (horizon, runs, seed) = (1000, 200, 1);
-//! let summary = Simulation::new(horizon, runs, seed)?.run(&policy, &Bernoulli::new([0.9, 0.5])?)?;
+//! let always_exploring = EpsilonGreedy::new(2, 1.0)?;
+//! let arms = Bernoulli::new([0.9, 0.5])?;
+//! let summary = Simulation::new(horizon, runs, seed)?.run(&always_exploring, &arms)?;
 //!
-//! // A uniform policy loses 0.4 in half of the rounds.
+//! // It loses 0.4 in half of the rounds.
 //! let regret = summary.regret.last();
 //! assert!((regret.mean - 200.0).abs() < 4.0 * regret.stderr);
-//! # Ok::<(), Error>(())
+//! # Ok::<(), bandit_sim::Error>(())
 //! ```
 //!
 //! Any [`Policy`] or [`ContextualPolicy`] plays, and any [`Environment`] of your own plugs in. The
@@ -92,3 +83,7 @@ pub use stationary::{Bernoulli, Exponential, Gaussian, Poisson, Stationary};
 pub use streams::Streams;
 pub use summary::{Curve, Pulls, Statistics, Summary};
 pub use turnover::Turnover;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -105,31 +105,31 @@ impl Records {
             round: pulls.round,
             mean: pulls.totals.iter().map(|&total| total as f64 / planned as f64).collect(),
         };
-        let share = |run: &OptimalPulls, place| {
-            since_previous(&run.counts, place) as f64 / since_previous(rounds, place) as f64
+        let share = |run: usize, place| {
+            since_previous(&self.optimal[run].counts, place) as f64
+                / since_previous(rounds, place) as f64
         };
         let optimal_share =
-            (!self.optimal.is_empty()).then(|| Curve::of(rounds, &self.optimal, share));
+            (!self.optimal.is_empty()).then(|| Curve::of(rounds, self.optimal.len(), &share));
         Ok(Summary {
             optimal_share: optimal_share.transpose()?,
             notion: self.notion,
-            regret: Curve::of(rounds, &self.runs, |run, place| run.regret[place])?,
-            reward: Curve::of(rounds, &self.runs, |run, place| run.reward[place])?,
+            regret: Curve::of(rounds, self.runs.len(), &|run, place| self.runs[run].regret[place])?,
+            reward: Curve::of(rounds, self.runs.len(), &|run, place| self.runs[run].reward[place])?,
             pulls: self.pulls.iter().map(mean_pulls).collect(),
             final_regrets: self.runs.iter().map(|run| run.regret[rounds.len() - 1]).collect(),
         })
     }
 
-    pub(crate) fn empty(
-        simulation: &Simulation,
-        origin: Option<&str>,
-        arms: usize,
-        notion: Notion,
-    ) -> Self {
+    pub(crate) fn empty(simulation: &Simulation, arms: usize, notion: Notion) -> Self {
         let zeros = |round| PullTotals { round, totals: vec![0; arms] };
         let pulls = pull_rounds(simulation, arms).map(zeros).collect();
-        let (simulation, origin) = (simulation.clone(), origin.map(str::to_owned));
-        Self { simulation, origin, notion, runs: Vec::new(), optimal: Vec::new(), pulls }
+        let simulation = simulation.clone();
+        Self { simulation, origin: None, notion, runs: Vec::new(), optimal: Vec::new(), pulls }
+    }
+
+    pub(crate) fn with_origin(self, origin: &str) -> Self {
+        Self { origin: Some(origin.into()), ..self }
     }
 
     pub(crate) fn count_pulls(&mut self, tally: &Tally) {

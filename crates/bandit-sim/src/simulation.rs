@@ -14,6 +14,8 @@ pub struct Simulation {
     pub(crate) feedback: Feedback,
 }
 
+type EachRun<'a, T> = &'a (dyn Fn(&mut Streams) -> Result<T, Error> + Sync);
+
 /// When rewards reach the policy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -24,7 +26,7 @@ pub(crate) struct Feedback {
 }
 
 impl Feedback {
-    pub(crate) const IMMEDIATE: Self = Self { delay: 0, batch: 1, tell_pending: true };
+    const IMMEDIATE: Self = Self { delay: 0, batch: 1, tell_pending: true };
 
     pub(crate) fn is_immediate(self) -> bool {
         self.delay == 0 && self.batch == 1
@@ -201,10 +203,7 @@ impl Simulation {
         step: impl Fn(&mut S, &mut Streams) -> Result<(), Error> + Sync,
         measure: impl Fn(&S, &mut Vec<f64>) -> Result<(), Error> + Sync,
     ) -> Result<Vec<Curve>, Error> {
-        if !self.feedback.is_immediate() {
-            return Err(Error::invalid("simulation", "only bandits take a delay or batches"));
-        }
-        let runs = self.each_run(|streams| {
+        self.curves_of_runs(count, &|streams| {
             let (mut state, mut played) = (start(streams)?, 0);
             let mut values = Vec::with_capacity(count * self.checkpoints.len());
             for &round in &self.checkpoints {
@@ -213,8 +212,23 @@ impl Simulation {
                 measure(&state, &mut values)?;
             }
             Ok(values)
-        })?;
-        let curve = |n| Curve::of(&self.checkpoints, &runs, |run, place| run[place * count + n]);
+        })
+    }
+
+    /// `run` gives `count` values for each checkpoint. This is not generic, so that the parallel
+    /// loops are compiled once and not for each caller.
+    fn curves_of_runs(
+        &self,
+        count: usize,
+        run: EachRun<'_, Vec<f64>>,
+    ) -> Result<Vec<Curve>, Error> {
+        if !self.feedback.is_immediate() {
+            return Err(Error::invalid("simulation", "only bandits take a delay or batches"));
+        }
+        let runs = self.in_parallel(run)?;
+        let curve = |n| {
+            Curve::of(&self.checkpoints, runs.len(), &|run, place| runs[run][place * count + n])
+        };
         (0..count).map(curve).collect()
     }
 
@@ -226,6 +240,10 @@ impl Simulation {
         &self,
         run: impl Fn(&mut Streams) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
+        self.in_parallel(&run)
+    }
+
+    fn in_parallel<T: Send>(&self, run: EachRun<'_, T>) -> Result<Vec<T>, Error> {
         let runs = self.runs as usize;
         let numbers = (0..runs).into_par_iter().with_max_len(runs_per_task(runs));
         numbers.map(|number| run(&mut Streams::new(self.seed, number as u64))).collect()

@@ -77,13 +77,13 @@ impl Curve {
         self.values[self.values.len() - 1]
     }
 
-    /// `value` reads a run at the checkpoint in a given place.
-    pub(crate) fn of<R: Sync>(
+    /// `value(run, place)` reads one of so many `runs` at the checkpoint in a given place.
+    pub(crate) fn of(
         rounds: &[u64],
-        runs: &[R],
-        value: impl Fn(&R, usize) -> f64 + Sync,
+        runs: usize,
+        value: &(dyn Fn(usize, usize) -> f64 + Sync),
     ) -> Result<Self, Error> {
-        let at = |place| Statistics::of(runs.iter().map(|run| value(run, place)));
+        let at = |place| Statistics::of((0..runs).map(|run| value(run, place)));
         let values = (0..rounds.len()).into_par_iter().map(at).collect::<Result<_, _>>()?;
         Ok(Self { rounds: rounds.to_vec(), values })
     }

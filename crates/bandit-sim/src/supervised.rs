@@ -17,6 +17,9 @@
 //! | one that you give, as for a perceptron on noisy labels | [`run_against`] |
 //! | none | [`run`] asks [`Teacher::comparator_loss`], which by default is a perfect predictor's |
 //!
+//! That default is the setting of a mistake bound, such as the perceptron's: some hypothesis is
+//! always right, so the regret is the whole loss. [`Summary::comparator_loss`] shows what was subtracted.
+//!
 //! ```
 //! use bandit_sim::supervised::{self, Contrary};
 //! use bandit_sim::{Error, Learner, Simulation, rand::Rng};

@@ -2,7 +2,7 @@
 //!
 //! An entry begins with the policy's type and the optional traits that it has. Its `setup` keys say
 //! what it must know of the problem. `LOW` and `HIGH` mark a policy for rewards in [0, 1].
-//! `LongSelect` is no trait: it keeps a large `select` from being inlined.
+//! `LongSelect` is a marker, not a trait: it keeps a large `select` from being inlined.
 
 use bandit_adversarial::{Exp3, Exp3Ix, Exp3Loss, TsallisInf};
 use bandit_contextual::{LinThompson, LinUcb, LinearModel, LogisticCb, SquareCb};

@@ -15,8 +15,9 @@ use crate::{Result, Spec};
 /// Any built-in policy that sees no context, chosen at run time.
 ///
 /// It has every trait of a plain policy. Where the policy inside cannot learn from totals, the
-/// error names it. [`Forget`]'s methods cannot fail, so they leave a policy that never forgets as it
-/// is; [`check_forgets`](Self::check_forgets) gives the error for that.
+/// error names it. The passing of time changes nothing for a policy that never forgets, so a service
+/// may call [`Forget::advance`] whichever policy it is given. To insist on one that forgets, put
+/// `clock=true` in the spec, or call [`check_forgets`](Self::check_forgets).
 ///
 /// ```
 /// use bandit_catalogue::AnyPolicy;
@@ -35,7 +36,7 @@ use crate::{Result, Spec};
 pub struct AnyPolicy {
     spec: Arc<Spec>,
     policy: Rescaled<Plain>,
-    /// If not, rewards go past the wrapper unchecked, since the policy may take any.
+    /// If false, rewards skip the rescaling and its check of their range.
     is_rescaled: bool,
 }
 

@@ -16,7 +16,7 @@ pub(super) struct Tagged<'a, T> {
     pub(super) state: &'a T,
 }
 
-/// The context that the policies of `T` take must be that of `spec`.
+/// Refuses a `spec` that takes another kind of context than the policies of `T`.
 fn check_table<T: Table>(spec: &Spec) -> Result<()> {
     spec.check_context(T::ENTRIES[0].context)
 }

@@ -36,7 +36,7 @@ pub(super) fn classification(given: &Config, files: &Files<'_>) -> Result<AnyEnv
         .with_notes(notes))
 }
 
-/// The one number that it is given is the row's. A missing value is left out.
+/// The only entry of `numbers` is the row's index. A missing value gives no feature.
 impl Describe for Examples {
     fn describe(&self, numbers: &[f64], context: &mut Context) -> Result<(), Error> {
         let (row, features) = (numbers[0] as usize, context.request_mut());

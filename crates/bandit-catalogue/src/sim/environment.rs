@@ -165,9 +165,9 @@ impl AsFeatures for [f64] {
 /// with their product.
 pub(super) struct Boxed {
     inner: Box<dyn DynEnvironment>,
-    /// Whether opening a round draws the same numbers if it is left until the pull.
+    /// Whether the call of `context` can be put off until `pull` without changing any random draw.
     may_open_at_pull: bool,
-    /// Whether that is done, which saves a dynamic call.
+    /// Whether it is put off, which saves one dynamic call in each round.
     opens_at_pull: bool,
 }
 
@@ -176,12 +176,12 @@ impl Boxed {
     where
         E: Environment<Context: AsFeatures> + Clone + Send + Sync + 'static,
     {
-        // With pairing, a pull is given another generator than the one that opens the round.
+        // With pairing, `pull` gets the arm's generator, while `context` needs the environment's.
         let may_open_at_pull = !environment.pairs_by_arm();
         Self { inner: Box::new(WithFeatures(environment)), may_open_at_pull, opens_at_pull: false }
     }
 
-    /// For arms that draw nothing to open a round.
+    /// For arms whose `context` draws no random numbers.
     pub(super) fn stationary(arms: impl Stationary + Clone + Send + Sync + 'static) -> Self {
         Self { may_open_at_pull: true, ..Self::new(arms) }
     }

@@ -16,50 +16,46 @@ const MOST_LINES: usize = 14;
 impl Results {
     /// Tables and figures, as one self-contained page.
     pub fn page(&self) -> Page {
-        page(self)
-    }
-}
+        let mut page = Page::new(&self.description.title);
+        let seed = self.seed;
+        page.text(format_args!("Seed {seed}. A band reaches two standard errors to either side."));
 
-fn page(results: &Results) -> Page {
-    let mut page = Page::new(&results.description.title);
-    let seed = results.seed;
-    page.text(format_args!("Seed {seed}. A band reaches two standard errors to either side."));
-
-    let across_scenarios = sweeps(results, |case| {
-        let (axis, others) = last_number(&case.scenario.swept)?;
-        Some((axis, label(others), case.policy.name()))
-    });
-    let across_parameters = sweeps(results, |case| {
-        let (axis, others) = last_number(&case.policy.swept)?;
-        Some((axis, case.scenario.name(), with_values(&case.policy.family, others)))
-    });
-    for (figure, place) in across_scenarios.chain(across_parameters).zip(0..) {
-        if place == 0 {
-            page.section("sweeps", "Sweeps");
-        }
-        page.figure(figure);
-    }
-
-    let scenarios = results.scenarios();
-    for cases in scenarios.iter().take(MOST_SCENARIOS) {
-        let name = cases[0].scenario.name();
-        page.section("scenario", if name.is_empty() { "Results" } else { &name });
-        page.text(caption(cases)).table(table(cases));
-        if let Some((caption, table)) = differences(cases) {
-            page.text(caption).table(table);
-        }
-        for figure in curves(cases) {
+        let across_scenarios = sweeps(self, |case| {
+            let (axis, others) = last_number(&case.scenario.swept)?;
+            Some((axis, label(others), case.policy.name()))
+        });
+        let across_parameters = sweeps(self, |case| {
+            let (axis, others) = last_number(&case.policy.swept)?;
+            Some((axis, case.scenario.name(), with_values(&case.policy.family, others)))
+        });
+        for (figure, place) in across_scenarios.chain(across_parameters).zip(0..) {
+            if place == 0 {
+                page.section("sweeps", "Sweeps");
+            }
             page.figure(figure);
         }
-        page.table(most_pulled(cases));
+
+        let scenarios = self.scenarios();
+        for cases in scenarios.iter().take(MOST_SCENARIOS) {
+            let name = cases[0].scenario.name();
+            page.section("scenario", if name.is_empty() { "Results" } else { &name });
+            page.text(caption(cases)).table(table(cases));
+            if let Some((caption, table)) = differences(cases) {
+                page.text(caption).table(table);
+            }
+            for figure in curves(cases) {
+                page.figure(figure);
+            }
+            page.table(most_pulled(cases));
+        }
+        if scenarios.len() > MOST_SCENARIOS {
+            page.text(format_args!(
+                "These are {MOST_SCENARIOS} of {} scenarios. All are in summary.csv.",
+                scenarios.len()
+            ));
+        }
+        page
     }
-    if scenarios.len() > MOST_SCENARIOS {
-        page.text(format_args!(
-            "These are {MOST_SCENARIOS} of {} scenarios. All are in summary.csv.",
-            scenarios.len()
-        ));
-    }
-    page
 }
 
 /// Regret over time and, where the environment knows its best arm, the share of optimal choices.

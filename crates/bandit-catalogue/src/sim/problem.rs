@@ -140,8 +140,8 @@ impl Problem<'_> {
         }
     }
 
-    /// Matches once, so that each policy has a loop of its own. Only where arms come and go do all
-    /// share one, which keeps the compile time down.
+    /// Matches on the policy once, so that the loop of rounds is compiled for its own type. Where arms
+    /// come and go, all policies share one loop, to save compile time.
     fn plain_job(&self, policy: AnyPolicy) -> Result<Job<'static>> {
         if let Source::Turnover { turnover, .. } = &self.environment.source {
             return Ok(Job::with_turnover(self.simulation, policy, turnover.clone())?);

@@ -23,7 +23,7 @@ pub struct Progress {
     pub total: u64,
 }
 
-/// Is told of progress, by any of the threads that play. It cancels the simulation by breaking.
+/// A callback for progress, which any thread may call. Returning `Break` cancels the simulation.
 pub type Watch<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
 
 /// Saves the runs that have finished.

@@ -51,5 +51,9 @@ pub(super) fn differences(cases: &[Case<'_>]) -> Option<(String, Table)> {
         let interval = format!("{} to {}", number(difference.low), number(difference.high));
         table.push([result.name.clone(), number(difference.mean), interval]);
     }
-    Some((format!("Regret less that of {}, paired run by run", first.result.name), table))
+    let (name, runs) = (&first.result.name, first.scenario.simulation.runs());
+    let caption = format!(
+        "Regret less that of {name}, paired run by run. Bad runs too rare to occur in {runs} are not allowed for."
+    );
+    Some((caption, table))
 }

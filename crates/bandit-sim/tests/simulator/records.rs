@@ -1,3 +1,4 @@
+use bandit_sim::drift::Changing;
 use bandit_sim::{Bernoulli, Job, Records, Simulation};
 use serde_json::{Value, json};
 
@@ -61,6 +62,17 @@ fn records_of_another_policy_setting_or_environment_are_refused() {
     assert!(merged(&labelled("a"), &labelled("a")).is_ok());
     let refusal = merged(&labelled("a"), &labelled("b")).unwrap_err().to_string();
     assert_eq!(refusal, "invalid records: some come from a, and others from b");
+}
+
+#[test]
+fn records_of_environments_that_differ_only_late_are_refused() {
+    let plan = Simulation::new(50_000, 2, 1).unwrap();
+    let switching_at = |round| {
+        let arms = Changing::switching([[0.9, 0.1], [0.1, 0.9]], round).unwrap();
+        Job::new(&plan, win_stay(2), arms).unwrap()
+    };
+    let merged = |round| play(&switching_at(49_000), [0]).merge(play(&switching_at(round), [1]));
+    assert!(merged(49_000).is_ok() && merged(49_500).is_err());
 }
 
 #[test]

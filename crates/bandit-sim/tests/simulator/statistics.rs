@@ -46,7 +46,24 @@ fn a_paired_interval_covers_as_often_as_it_says() {
         by_normal += i32::from((difference.mean - 3.0).abs() < 1.96 * difference.stderr);
     }
     // Five standard errors: a false alarm in 1.7 million seeds. The normal quantile falls short.
-    assert!((by_student - 9500).abs() < 110 && by_normal < 9390);
+    assert!((9390..9700).contains(&by_student) && by_normal < 9390, "{by_student}");
+}
+
+#[test]
+fn a_paired_interval_allows_for_a_long_tail_on_either_side() {
+    let mut rng = seeded(1);
+    for sign in [1.0, -1.0] {
+        let (mut covered, mut by_student) = (0, 0);
+        for _ in 0..5000 {
+            // One run in twenty is bad.
+            let values = [(); 200].map(|()| sign * (f64::from(rng.random_bool(0.05)) - 0.05));
+            let difference = Difference::paired(&values, &[0.0; 200], 0.95).unwrap();
+            covered += i32::from((difference.low..difference.high).contains(&0.0));
+            by_student += i32::from(difference.mean.abs() < 1.972 * difference.stderr);
+        }
+        // Student's interval covers 92.6% here. The limit is four standard errors below 95%.
+        assert!(covered > 4690 && by_student < 4690, "{covered} and {by_student}");
+    }
 }
 
 #[test]

@@ -112,12 +112,14 @@ impl Examples {
             }
             if !is_listed && identifies_rows(table, column) {
                 let name = quoted(&name);
-                table.note(format_args!("column {name} is a time or an id, so it is no feature"));
+                table.note(format_args!(
+                    "column {name} is a time or an id, so it is not used as a feature"
+                ));
                 continue;
             }
             let filled = table.sample().filter(|row| !row.is_missing(column));
             let (numbers, words): (Vec<_>, Vec<_>) = filled.partition(|row| row.is_number(column));
-            // Such a column has a few bad cells, and is refused at the first.
+            // Many different numbers with a few words are measurements with bad cells, which are refused.
             let distinct: HashSet<_> = numbers.iter().map(|row| row.key(column)).collect();
             let is_measurement = distinct.len() > MOST_NUMBERED_LABELS.max(words.len());
             if !is_listed && (words.is_empty() || is_measurement) {
