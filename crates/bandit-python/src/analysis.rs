@@ -4,8 +4,8 @@ use bandit_analysis::{allocate, evaluate, experts, learn};
 use bandit_table::{Input, Progress};
 use pyo3::prelude::*;
 
-use crate::convert::deserialize;
 use crate::error::{Result, value_error};
+use crate::json::deserialize;
 use crate::long_call::long_call;
 use crate::output::Output;
 use crate::table::Data;

@@ -1,4 +1,3 @@
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bandit_catalogue::AnyTicket;
@@ -6,6 +5,7 @@ use bandit_core::Ticket;
 use pyo3::prelude::*;
 
 use crate::error::Result;
+use crate::history::Moment;
 use crate::policy::Policy;
 
 /// One choice of a `Policy`. Keep it until its reward is known, and give both to `update`.
@@ -15,10 +15,17 @@ pub(crate) struct Choice {
     #[pyo3(get)]
     pub(crate) arm: Py<PyAny>,
     pub(crate) ticket: AnyTicket,
-    probability: OnceLock<f64>,
-    /// The policy that made it, and that policy's version then. A pickled choice has none.
-    origin: Option<(Py<Policy>, u64)>,
-    is_pending: AtomicBool,
+    probability: Probability,
+    /// The policy that counts it as pending, until its first reward.
+    awaited_by: Option<Py<Policy>>,
+    is_rewarded: AtomicBool,
+}
+
+pub(crate) enum Probability {
+    /// What the ticket says, which for a linear policy may be nothing.
+    Given(Option<f64>),
+    /// To be worked out from the state that the policy had then.
+    At(Moment),
 }
 
 impl Choice {
@@ -26,18 +33,17 @@ impl Choice {
     pub(crate) fn new(
         arm: Py<PyAny>,
         ticket: AnyTicket,
-        origin: Option<(Py<Policy>, u64)>,
-        is_pending: bool,
+        probability: Probability,
+        awaited_by: Option<Py<Policy>>,
     ) -> Self {
-        let probability = ticket.choice().probability.map_or_else(OnceLock::new, OnceLock::from);
-        Self { arm, ticket, probability, origin, is_pending: is_pending.into() }
+        Self { arm, ticket, probability, awaited_by, is_rewarded: false.into() }
     }
 
     /// Whether `policy` counts this choice as pending. It says so only once.
     #[inline]
     pub(crate) fn stop_pending(&self, policy: &Bound<'_, Policy>) -> bool {
-        self.origin.as_ref().is_some_and(|(origin, _)| origin.is(policy))
-            && self.is_pending.swap(false, Relaxed)
+        self.awaited_by.as_ref().is_some_and(|origin| origin.is(policy))
+            && !self.is_rewarded.swap(true, Relaxed)
     }
 }
 
@@ -45,7 +51,7 @@ impl Choice {
 impl Drop for Choice {
     #[inline]
     fn drop(&mut self) {
-        if let (true, Some((policy, _))) = (*self.is_pending.get_mut(), &self.origin) {
+        if let (false, Some(policy)) = (*self.is_rewarded.get_mut(), &self.awaited_by) {
             let arm = self.ticket.choice().arm;
             Python::attach(|py| {
                 drop(policy.try_borrow_mut(py).map(|mut policy| policy.arms.settle(arm)));
@@ -56,33 +62,28 @@ impl Drop for Choice {
 
 #[pymethods]
 impl Choice {
-    /// The probability with which the arm was chosen, or `None` if it is not known.
+    /// The probability with which the arm was chosen. It may be read at any later time.
     ///
-    /// Some policies, such as Thompson sampling, choose much faster than they can work this out.
-    /// They do so when it is first read, so read it before the policy next learns or changes.
+    /// A linear policy leaves it `None`. Ask its `probabilities(context)` before the choice instead.
     #[getter]
-    fn probability(&self, py: Python<'_>) -> Option<f64> {
-        if self.probability.get().is_none() {
-            let (policy, version) = self.origin.as_ref()?;
-            let found = policy.try_borrow(py).ok()?.probability_then(&self.ticket, *version)?;
-            self.probability.get_or_init(|| found);
-        }
-        self.probability.get().copied()
+    fn probability(&self) -> Result<Option<f64>> {
+        Ok(match &self.probability {
+            Probability::Given(probability) => *probability,
+            Probability::At(moment) => Some(moment.probability(self.ticket.choice().arm)?),
+        })
     }
 
     #[new]
     fn restore(arm: Py<PyAny>, ticket: &str, probability: Option<f64>) -> Result<Self> {
-        let choice = Self::new(arm, serde_json::from_str(ticket)?, None, false);
-        probability.map(|probability| choice.probability.set(probability));
-        Ok(choice)
+        Ok(Self::new(arm, serde_json::from_str(ticket)?, Probability::Given(probability), None))
     }
 
-    fn __getnewargs__(&self, py: Python<'_>) -> Result<(&Py<PyAny>, String, Option<f64>)> {
-        Ok((&self.arm, serde_json::to_string(&self.ticket)?, self.probability(py)))
+    fn __getnewargs__(&self) -> Result<(&Py<PyAny>, String, Option<f64>)> {
+        Ok((&self.arm, serde_json::to_string(&self.ticket)?, self.probability()?))
     }
 
-    fn __repr__(&self, py: Python<'_>) -> String {
-        let probability = self.probability(py).map_or("None".into(), |value| format!("{value:?}"));
-        format!("Choice(arm={:?}, probability={probability})", self.arm.bind(py))
+    fn __repr__(&self, py: Python<'_>) -> Result<String> {
+        let probability = self.probability()?.map_or("None".into(), |value| format!("{value:?}"));
+        Ok(format!("Choice(arm={:?}, probability={probability})", self.arm.bind(py)))
     }
 }

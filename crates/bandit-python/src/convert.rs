@@ -2,14 +2,14 @@
 
 use bandit_catalogue::{AnyContext, Config, ContextKind, Spec, Value};
 use bandit_contextual::Context;
-use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyDict;
-use serde::de::DeserializeOwned;
+use pyo3::types::{PyDict, PyFloat, PyInt, PyList};
 
-use crate::error::{Result, value_error};
+use crate::error::{Result, type_error, value_error};
+use crate::json::{deserialize, to_json};
 
 /// Calls a `function` of `online_bandits._convert`.
 pub(crate) fn call<'py>(
@@ -23,14 +23,9 @@ pub(crate) fn call<'py>(
     module?.bind(py).call_method1(function, arguments)
 }
 
-/// Any value that has a form in JSON, such as a dict with NumPy's numbers in it.
-pub(crate) fn json(value: &Bound<'_, PyAny>) -> PyResult<String> {
-    call(value.py(), "to_json", (value,))?.extract()
-}
-
-pub(crate) fn deserialize<T: DeserializeOwned>(value: &Bound<'_, PyAny>) -> Result<T> {
-    // By way of a `Value`, so that an error names no place in a text that the user never wrote.
-    Ok(serde_json::from_value(serde_json::from_str(&json(value)?)?)?)
+/// The names in a list of arms, each as text.
+pub(crate) fn arm_texts(arms: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
+    call(arms.py(), "arm_texts", (arms,))?.extract()
 }
 
 /// An array of floats whose rows lie one after another. `name` is what an error calls it.
@@ -42,9 +37,18 @@ pub(crate) fn numbers<'py>(
     // A subclass may be a masked array.
     let array = match value.cast_exact::<PyArrayDyn<f64>>() {
         Ok(array) if array.is_c_contiguous() && array.is_aligned() => array.clone(),
+        _ if is_list_of_numbers(value) => {
+            PyArray1::from_vec(value.py(), value.extract()?).to_dyn().clone()
+        }
         _ => call(value.py(), "numbers", (value, name))?.cast_into()?,
     };
     Ok(array.try_readonly()?)
+}
+
+fn is_list_of_numbers(value: &Bound<'_, PyAny>) -> bool {
+    value.cast_exact::<PyList>().is_ok_and(|list| {
+        list.iter().all(|item| item.is_instance_of::<PyFloat>() || item.is_instance_of::<PyInt>())
+    })
 }
 
 pub(crate) fn slice<'a>(array: &'a PyReadonlyArrayDyn<'_, f64>) -> &'a [f64] {
@@ -105,7 +109,7 @@ impl ContextShape {
                 slice(&array).clone_into(dense);
             }
             (Self::Named, Some(value), AnyContext::Named(named)) => {
-                named.read_json(&json(value)?)?;
+                named.read_json(&to_json(value)?)?;
             }
             (Self::Dense { .. }, ..) => {
                 *context = AnyContext::Dense(Vec::new());
@@ -131,10 +135,6 @@ impl ContextShape {
             }
         }
     }
-}
-
-pub(crate) fn type_error(cause: &str) -> crate::error::Raised {
-    pyo3::exceptions::PyTypeError::new_err(cause.to_owned()).into()
 }
 
 /// A policy's spec, from a name or a whole spec, and further `parameters`.

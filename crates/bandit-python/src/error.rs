@@ -5,7 +5,7 @@ use std::io;
 use bandit_catalogue::CatalogueError;
 use bandit_store::{Failure, LiveError, StoreError};
 use bandit_table::ErrorKind;
-use pyo3::exceptions::{PyKeyError, PyOSError, PyTimeoutError, PyValueError};
+use pyo3::exceptions::{PyKeyError, PyOSError, PyTimeoutError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 pub(crate) type Result<T, E = Raised> = std::result::Result<T, E>;
@@ -15,6 +15,10 @@ pub(crate) struct Raised(PyErr);
 
 pub(crate) fn value_error(cause: impl ToString) -> Raised {
     Raised(PyValueError::new_err(cause.to_string()))
+}
+
+pub(crate) fn type_error(cause: impl ToString) -> Raised {
+    Raised(PyTypeError::new_err(cause.to_string()))
 }
 
 pub(crate) fn key_error(cause: impl ToString) -> Raised {

@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use bandit_core::Totals;
+use bandit_core::support::check;
 use bandit_store::{Engine, LiveError, Receipt, Reward, Row, Settings, Store, StoredExperiment};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyType};
+use pyo3::types::{PyDict, PyList, PyString, PyType};
 
-use crate::convert::{ContextShape, Count, type_error};
+use crate::convert::{self, ContextShape, Count};
 use crate::decision::Decision;
-use crate::error::Result;
+use crate::error::{Result, key_error, type_error};
 use crate::long_call::long_call;
 use arguments::{initial, request, seconds, time};
 
@@ -35,17 +36,23 @@ pub(crate) struct Experiment {
     store: Store,
     live: StoredExperiment,
     shape: ContextShape,
+    /// Keeps Python from opening a SQLite store's file.
+    _claim: Py<PyAny>,
 }
 
 #[pymethods]
 impl Experiment {
-    /// Opens the experiment `name` in the SQLite file, or at the `postgres://` URL, `location`.
+    /// Opens the experiment `name` at `location`: a SQLite file's path, or a `postgres://` URL.
     ///
     /// With a `window`, it is created if it is missing, and must otherwise have the same policy and
     /// settings. A decision takes rewards for `window` seconds, and then gets the `default_reward`.
-    /// `policy` is a name, with its parameters as keywords, or a `Policy` to start from. The `arms`
-    /// are those that it starts with. The `seed` is by default made from the name, so that two
-    /// experiments assign the same users independently.
+    /// `policy` is a name ("thompson" by default) with its parameters as keywords, or a `Policy` to
+    /// start from. The `seed` is by default made from the name, so that two experiments assign the
+    /// same users independently.
+    ///
+    /// Rewards lie in the `reward_range`, which is
+    /// by default 0 to 1. With `sum_rewards` a decision's rewards add up, and otherwise the first
+    /// counts. A call waits `timeout` seconds at most for a busy database.
     #[classmethod]
     #[pyo3(signature = (
         location, name, *, policy=None, arms=None, window=None, seed=None, reward_range=None,
@@ -91,15 +98,17 @@ impl Experiment {
         if let Some(timeout) = timeout {
             options = options.timeout(seconds("timeout", timeout)?);
         }
-        py.detach(|| {
+        let (store, live) = py.detach(|| -> Result<_> {
             let store = options.open(&location)?;
             let live = match initial {
                 Some(initial) => store.experiment_from(name, initial)?,
                 None => store.existing(name)?,
             };
-            let shape = ContextShape::of(live.spec());
-            Ok(Self { location: location.into(), store, live, shape })
-        })
+            Ok((store, live))
+        })?;
+        let (location, shape) = (OsString::from(location), ContextShape::of(live.spec()));
+        let claim = py.import("online_bandits._locks")?.call_method1("claim", (&location,))?;
+        Ok(Self { location, store, live, shape, _claim: claim.unbind() })
     }
 
     /// Picks an arm for one request, from among the `eligible` ones if they are given.
@@ -149,7 +158,7 @@ impl Experiment {
         now: Option<f64>,
     ) -> Result<Vec<Decision>> {
         if let Some(contexts) = &contexts {
-            bandit_core::support::check::length("the contexts", contexts, users.len())?;
+            check::length("the contexts", contexts, users.len())?;
         }
         let now = time(now)?;
         let requests = users.iter().enumerate().map(|(place, user)| {
@@ -164,7 +173,8 @@ impl Experiment {
     ///
     /// That is "counted", "duplicate" if it had one already, or "arm-removed". An id that is unknown,
     /// or whose window has closed, is a `KeyError`. Where rewards are summed, one with the `key` of
-    /// an earlier one is a duplicate, so that it is safe to repeat a call.
+    /// an earlier one is a duplicate, so that it is safe to repeat a call. Two equal rewards for one
+    /// decision need keys.
     #[pyo3(signature = (id, reward, *, key=None, now=None))]
     fn reward(
         &self,
@@ -174,13 +184,41 @@ impl Experiment {
         key: Option<&str>,
         now: Option<f64>,
     ) -> Result<&'static str> {
-        let id = id.parse().map_err(crate::error::key_error)?;
+        let id = id.parse().map_err(key_error)?;
         let reward = key.into_iter().fold(Reward::new(id, reward, time(now)?), Reward::with_key);
-        Ok(match py.detach(|| self.live.reward_many([reward]))?.remove(0)? {
-            Receipt::Counted => "counted",
-            Receipt::Duplicate => "duplicate",
-            Receipt::ArmRemoved => "arm-removed",
-        })
+        Ok(outcome(py.detach(|| self.live.reward_many([reward]))?.remove(0)?))
+    }
+
+    /// As `reward`, for lists of `ids`, `rewards` and perhaps `keys`, in one commit.
+    ///
+    /// It returns what became of each. In the place of one that is refused stands the exception
+    /// that `reward` would have raised, and the others still count.
+    #[pyo3(signature = (ids, rewards, *, keys=None, now=None))]
+    fn reward_many(
+        &self,
+        py: Python<'_>,
+        ids: Vec<String>,
+        rewards: &Bound<'_, PyAny>,
+        keys: Option<Vec<String>>,
+        now: Option<f64>,
+    ) -> Result<Vec<Py<PyAny>>> {
+        let (rewards, now) = (convert::vector(rewards, "the rewards")?, time(now)?);
+        check::length("the rewards", &rewards, ids.len())?;
+        keys.iter().try_for_each(|keys| check::length("the keys", keys, ids.len()))?;
+        let ids: Vec<_> = ids.iter().map(|id| id.parse().map_err(key_error)).collect();
+        let batch = ids.iter().enumerate().filter_map(|(place, id)| {
+            let reward = Reward::new(*id.as_ref().ok()?, rewards[place], now);
+            Some(keys.iter().map(|keys| keys[place].as_str()).fold(reward, Reward::with_key))
+        });
+        let batch: Vec<_> = batch.collect();
+        let mut receipts = py.detach(|| self.live.reward_many(batch))?.into_iter();
+        let each = ids.into_iter().map(|id| {
+            match id.and_then(|_| Ok(receipts.next().expect("each reward has a receipt")?)) {
+                Ok(receipt) => PyString::new(py, outcome(receipt)).into_any().unbind(),
+                Err(refusal) => PyErr::from(refusal).into_value(py).into_any(),
+            }
+        });
+        Ok(each.collect())
     }
 
     /// Closes and learns the decisions whose window has passed, and returns their number.
@@ -324,6 +362,14 @@ impl Experiment {
     /// The location is left out, since it may hold a password.
     fn __repr__(&self) -> String {
         format!("<Experiment {:?}, {}>", self.live.name(), self.live.spec())
+    }
+}
+
+fn outcome(receipt: Receipt) -> &'static str {
+    match receipt {
+        Receipt::Counted => "counted",
+        Receipt::Duplicate => "duplicate",
+        Receipt::ArmRemoved => "arm-removed",
     }
 }
 

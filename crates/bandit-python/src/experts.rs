@@ -4,8 +4,8 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::convert::{self, type_error};
-use crate::error::Result;
+use crate::convert;
+use crate::error::{Result, type_error};
 
 /// Spreads trust over experts, and learns from the loss of each.
 ///

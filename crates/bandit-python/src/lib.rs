@@ -12,6 +12,8 @@ mod error;
 mod experiment;
 mod experts;
 mod halving;
+mod history;
+mod json;
 mod long_call;
 mod output;
 mod own_policy;
@@ -33,6 +35,7 @@ mod _native {
         experiment::Experiment,
         experts::Hedge,
         halving::Halving,
+        json::to_json,
         output::Output,
         policy::{Policy, policies},
         simulate::simulate,

@@ -9,9 +9,11 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyType};
 use serde::{Deserialize, Serialize};
 
-use crate::choice::Choice;
-use crate::convert::{self, ContextShape, Count, type_error};
-use crate::error::{Result, key_error, value_error};
+use crate::choice::{Choice, Probability};
+use crate::convert::{self, ContextShape, Count};
+use crate::error::{Result, key_error, type_error, value_error};
+use crate::history::{Change, History};
+use crate::json::deserialize;
 use arms::Arms;
 
 /// A bandit policy, run step by step. `policies()` lists the names and their parameters.
@@ -34,8 +36,7 @@ pub(crate) struct Policy {
     /// The latest context, kept for its memory.
     context: AnyContext,
     heeds_pending: bool,
-    /// It rises whenever the probabilities may have changed.
-    version: u64,
+    history: History,
 }
 
 /// What a pickle holds. The policy inside has a version of its own.
@@ -82,8 +83,8 @@ impl Policy {
     /// Picks an arm, from among the `eligible` ones if they are given.
     ///
     /// A contextual policy needs a `context`: an array for a linear one, and otherwise a dict.
-    /// Rewards may come late and in any order. While you hold a choice that has had no reward, UCB
-    /// and its kin count it as pending, so that they spread a batch over the arms.
+    /// Rewards may come late and in any order. While you hold a choice that has had no reward, index
+    /// policies such as UCB count it as pending, so that they spread a batch over the arms.
     #[pyo3(signature = (context=None, *, eligible=None))]
     fn select(
         this: &Bound<'_, Self>,
@@ -94,7 +95,10 @@ impl Policy {
         let policy = &mut *policy;
         policy.prepare(context)?;
         let ticket = match eligible {
-            None => policy.policy.select_for(&policy.context, &mut policy.rng)?,
+            None => {
+                policy.history.record_choice();
+                policy.policy.select_for(&policy.context, &mut policy.rng)?
+            }
             Some(_) => policy.draw(&policy.offered(eligible)?)?,
         };
         Ok(policy.choice(this, ticket))
@@ -135,7 +139,6 @@ impl Policy {
         probability: Option<f64>,
     ) -> Result<()> {
         let mut policy = this.try_borrow_mut().map_err(PyErr::from)?;
-        policy.version += 1;
         let Ok(made) = choice.cast_exact::<Choice>().map(Bound::get) else {
             return policy.learn_history(choice, reward, context, probability);
         };
@@ -154,7 +157,7 @@ impl Policy {
                 "the arm {arm:?} was removed, or is another policy's"
             )));
         }
-        policy.policy.update_for(&made.ticket, reward)?;
+        policy.learn(&made.ticket, reward)?;
         if made.stop_pending(this) {
             policy.arms.settle(id);
         }
@@ -169,8 +172,9 @@ impl Policy {
         trials: Count,
     ) -> Result<()> {
         let (arm, totals) = (self.arms.id(arm)?, Totals::from_successes(successes.0, trials.0)?);
-        self.version += 1;
-        Ok(self.policy.plain_mut()?.update_totals(arm, totals)?)
+        self.policy.plain_mut()?.update_totals(arm, totals)?;
+        self.history.record(Change::Totals(arm, totals));
+        Ok(())
     }
 
     /// Each arm's exact probability of being picked next, by its name.
@@ -224,7 +228,7 @@ impl Policy {
         let name = convert::call(arm.py(), "arm_name", (arm,))?;
         self.arms.check_free(&name)?;
         let id = self.policy.add_arm()?;
-        self.version += 1;
+        self.history.record(Change::AddArm);
         self.name(id, name)
     }
 
@@ -232,7 +236,7 @@ impl Policy {
     fn remove_arm(&mut self, arm: &Bound<'_, PyAny>) -> Result<()> {
         let id = self.arms.id(arm)?;
         self.policy.remove_arm(id)?;
-        self.version += 1;
+        self.history.record(Change::RemoveArm(id));
         Ok(self.arms.remove(id, arm)?)
     }
 
@@ -241,14 +245,15 @@ impl Policy {
         let policy = self.policy.plain_mut()?;
         policy.check_forgets()?;
         policy.advance(ticks.0);
-        self.version += 1;
+        self.history.record(Change::Ticks(ticks.0));
         Ok(())
     }
 
     /// Learns from whole columns, and returns the policy. If a row is at fault, it learns none.
     ///
     /// `contexts` has a row for each reward: a table of numbers for a linear policy, and otherwise
-    /// a data frame or a list of dicts. Exp3 and its kin need the arms' `probabilities`.
+    /// a data frame or a list of dicts. The adversarial policies, such as Exp3, also need the
+    /// `probabilities` with which the arms were chosen.
     ///
     /// >>> policy = Policy("lin-ucb", arms=["a", "b"], features=2)
     /// >>> contexts = [[1, 0], [0, 1], [1, 0], [0, 1]] * 50
@@ -275,7 +280,7 @@ impl Policy {
 
     /// The whole state as text, which later releases can open too.
     fn to_json(&self, py: Python<'_>) -> Result<String> {
-        let (arms, rng) = (convert::deserialize(&self.arms.names(py))?, self.rng.clone());
+        let (arms, rng) = (deserialize(&self.arms.names(py))?, self.rng.clone());
         Ok(serde_json::to_string(&Saved { policy: &self.policy, arms, rng })?)
     }
 
@@ -304,8 +309,7 @@ impl Policy {
             Some(arms) => convert::call(py, "arm_names", (arms,))?,
             None => policy.arm_names().into_pyobject(py)?,
         };
-        let texts: Vec<String> = convert::call(py, "arm_texts", (&names,))?.extract()?;
-        policy = policy.with_arms(texts)?;
+        policy = policy.with_arms(convert::arm_texts(&names)?)?;
         Self::of(policy.into(), &names, generator(py, seed)?)
     }
 
@@ -329,8 +333,9 @@ impl Policy {
         let ids = policy.served_arms();
         check::length("the policy's arms", &ids, names.len()?)?;
         let (shape, heeds_pending) = (ContextShape::of(policy.spec()), policy.heeds_pending_for());
-        let (arms, context) = (Arms::new(names.py()), AnyContext::None);
-        let mut named = Self { policy, arms, rng, shape, context, heeds_pending, version: 0 };
+        let (arms, context, history) =
+            (Arms::new(names.py()), AnyContext::None, History::default());
+        let mut named = Self { policy, arms, rng, shape, context, heeds_pending, history };
         ids.into_iter().zip(names.try_iter()?).try_for_each(|(id, name)| named.name(id, name?))?;
         Ok(named)
     }
@@ -339,11 +344,11 @@ impl Policy {
         &self.policy
     }
 
-    /// The probability of a plain policy's `ticket`, if the policy is still at that `version`.
-    pub(crate) fn probability_then(&self, ticket: &AnyTicket, version: u64) -> Option<f64> {
-        let policy = self.policy.plain().ok().filter(|_| version == self.version)?;
-        let place = policy.served_arms().binary_search(&ticket.choice().arm).ok()?;
-        Some(policy.probabilities()[place])
+    #[inline]
+    fn learn(&mut self, ticket: &AnyTicket, reward: f64) -> Result<()> {
+        self.policy.update_for(ticket, reward)?;
+        self.history.record(Change::Reward(ticket.choice(), reward));
+        Ok(())
     }
 
     fn name(&mut self, id: usize, name: Bound<'_, PyAny>) -> Result<()> {
@@ -360,11 +365,11 @@ impl Policy {
 
     #[inline]
     fn tell_pending(&mut self) -> Result<()> {
-        if self.heeds_pending {
-            self.version += 1;
-            self.arms.tell_pending(&mut self.policy)?;
-        }
-        Ok(())
+        Ok(self.arms.tell_pending(|arm, pulls| {
+            self.policy.set_pending_for(arm, pulls)?;
+            self.history.record(Change::Pending(arm, pulls));
+            Ok(())
+        })?)
     }
 
     /// The ids of the `eligible` arms, or of all that the context offers.
@@ -402,7 +407,11 @@ impl Policy {
         if self.heeds_pending {
             self.arms.await_reward(id);
         }
-        Choice::new(arm, ticket, Some((this.clone().unbind(), self.version)), self.heeds_pending)
+        let probability = match (ticket.choice().probability, &self.policy) {
+            (None, AnyContextPolicy::Plain(policy)) => Probability::At(self.history.now(policy)),
+            (given, _) => Probability::Given(given),
+        };
+        Choice::new(arm, ticket, probability, self.heeds_pending.then(|| this.clone().unbind()))
     }
 
     #[inline]
@@ -447,7 +456,7 @@ impl Policy {
         };
         let ticket =
             self.policy.ticket(&self.context, bandit_core::Choice { arm: id, probability })?;
-        Ok(self.policy.update_for(&ticket, reward)?)
+        self.learn(&ticket, reward)
     }
 }
 

@@ -8,8 +8,9 @@ use bandit_table::{Format, Input, Selection, Text};
 use pyo3::prelude::*;
 use serde_json::{Map, json};
 
-use crate::convert::{Count, config_value, deserialize};
+use crate::convert::{Count, config_value};
 use crate::error::{Result, value_error};
+use crate::json::deserialize;
 use crate::long_call::{Watch, long_call};
 use crate::output::Output;
 use crate::own_policy::{Failure, OwnPolicy};

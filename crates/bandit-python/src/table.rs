@@ -6,11 +6,12 @@ use bandit_table::{Input, Values};
 use jiff::Timestamp;
 use numpy::{Element, PyReadonlyArray1};
 use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyList, PyString};
 
 use crate::error::{Result, value_error};
 use crate::experiment::Experiment;
 
-/// What `_convert.source` makes of the user's data.
+/// What `_table.source` makes of the user's data.
 #[derive(FromPyObject)]
 pub(crate) enum Data<'py> {
     Live(Bound<'py, Experiment>),
@@ -29,7 +30,9 @@ pub(crate) enum Column<'py> {
     /// The values, and which of them are missing.
     Integers(PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, bool>),
     Booleans(PyReadonlyArray1<'py, bool>),
-    Categories(PyReadonlyArray1<'py, i64>, Vec<String>),
+    Texts(Bound<'py, PyList>),
+    /// Texts end to end in UTF-8, and the offsets of their ends.
+    Joined(Bound<'py, PyBytes>, PyReadonlyArray1<'py, i64>),
 }
 
 impl Data<'_> {
@@ -60,9 +63,18 @@ impl Column<'_> {
             Self::Booleans(values) => {
                 Values::Booleans(values.as_array().iter().copied().map(Some).collect())
             }
-            Self::Categories(codes, names) => {
-                Values::Categories { names, codes: codes.as_array().to_vec() }
+            Self::Texts(cells) => {
+                let (mut text, mut offsets) = (String::new(), vec![0]);
+                for cell in cells {
+                    text.push_str(cell.cast::<PyString>().map_err(PyErr::from)?.to_str()?);
+                    offsets.push(text.len());
+                }
+                Values::Joined { text, offsets }
             }
+            Self::Joined(bytes, ends) => Values::Joined {
+                text: str::from_utf8(bytes.as_bytes()).map_err(value_error)?.into(),
+                offsets: [&0].into_iter().chain(ends.as_array()).map(|&end| end as usize).collect(),
+            },
             Self::Times { microseconds, missing } => {
                 let times = present(&microseconds, &missing).into_iter();
                 let times = times.map(|time| time.map(Timestamp::from_microsecond).transpose());

@@ -72,6 +72,22 @@ def test_every_form_of_table_gives_the_commands_answer(
         assert getattr(ob, name)(form, **keywords).to_dict() == expected, place
 
 
+def test_texts_are_read_whole_from_every_kind_of_column():
+    arms = ["skipped", "é", "日本", None, "é", "a,b"]
+    whole = pd.Series(arms, dtype="string[pyarrow]")
+    columns = [
+        whole[1:],
+        pd.concat([whole[1:3], whole[3:]]),
+        *(whole[1:].astype(kind) for kind in ("string[python]", "category", object)),
+        *(pl.Series(arms, dtype=kind)[1:] for kind in (pl.String, pl.Categorical)),
+    ]
+    for column in columns:
+        result = ob.allocate({"arm": column, "reward": [0, 1, 0, 1, 0]}, skip_incomplete=True)
+        assert {arm.name: arm.trials for arm in result.arms} == {"é": 2, "日本": 1, "a,b": 1}
+        with pytest.raises(ValueError, match="no rows"):
+            ob.allocate({"arm": column[:0], "reward": []})
+
+
 def test_experts_gives_the_commands_answer(bandits, tmp_path):
     table = pd.DataFrame(np.random.default_rng(1).normal(size=(40, 3)), columns=["sales", "p", "q"])
     table.index = pd.date_range("2025-01-01", periods=40, name="day")
@@ -139,6 +155,14 @@ def test_results_have_typed_attributes_frames_and_pickles(log):
         assert len(result.to_frame()) == len(result.to_frame("polars")) == rows
         again = pickle.loads(pickle.dumps(result))
         assert (again.to_dict(), again._repr_html_()) == (result.to_dict(), result._repr_html_())
+
+
+def test_saving_again_keeps_a_files_permissions(tmp_path, log):
+    page = tmp_path / "page.html"
+    page.touch(0o600)
+    mode = page.stat().st_mode
+    ob.allocate(log, out=page)
+    assert page.stat().st_mode == mode and "<svg" in page.read_text(encoding="utf-8")
 
 
 def test_names_stay_text_in_a_notebook():

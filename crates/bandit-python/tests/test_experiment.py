@@ -1,5 +1,7 @@
 import multiprocessing
 import pickle
+import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -96,6 +98,33 @@ def test_pages_sums_and_linear_models(place):
     live.expire(now=60)
     log = live.log()
     assert (log["reward"], log["slot"], log["user"]) == ([41, 0], [1, 2], ["7", "7"])
+
+
+def test_a_batch_of_rewards_counts_all_but_those_refused(place):
+    live = ob.Experiment.open(*place, arms=["a", "b"], window=60)
+    first, second, third = (each.id for each in live.decide_many([None] * 3, now=0))
+    ids = [first, "nonsense", second, first, third]
+    outcomes = live.reward_many(ids, np.array([1, 1, 2, 1, 0.5]), now=1)
+    kinds = [each if isinstance(each, str) else type(each) for each in outcomes]
+    assert kinds == ["counted", KeyError, ValueError, "duplicate", "counted"]
+    live.expire(now=60)
+    assert live.log()["reward"] == [1, 0, 0.5]
+
+
+def test_a_served_file_cannot_be_opened_again_in_the_same_process(tmp_path):
+    path = tmp_path / "live.db"
+    live = ob.Experiment.open(path, "headlines", arms=["a", "b"], window=60)
+    live.decide(now=0)
+    for call in [
+        lambda: sqlite3.connect(path),
+        lambda: sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True),
+        lambda: shutil.copy(path, tmp_path / "copy.db"),
+    ]:
+        with pytest.raises(OSError, match="locks"):
+            call()
+    sqlite3.connect(tmp_path / "other.db").close()
+    del live
+    sqlite3.connect(path).close()
 
 
 def test_refusals_name_their_cause(place):

@@ -69,14 +69,36 @@ def test_every_policy_takes_eligibility_pages_and_new_arms(name):
     assert sum(policy.probabilities(context).values()) == pytest.approx(1)
 
 
-def test_a_probability_is_that_of_the_moment_of_choice():
-    policy = ob.Policy("thompson", 2, seed=1)
-    policy.update(0, 1.0)
-    read, unread = policy.select(), policy.select()
-    expected = pytest.approx([2 / 3, 1 / 3][read.arm])
-    assert read.probability == expected
-    policy.update(read, 1.0)
-    assert (read.probability, unread.probability) == (expected, None)
+@pytest.mark.parametrize("name", [n for n, e in ob.policies().items() if e["context"] == "none"])
+def test_a_probability_is_that_of_the_moment_of_choice_whenever_it_is_read(name):
+    policy, rng = make(name)[0], np.random.default_rng(1)
+    choices, expected = [], []
+    for turn in range(700):
+        probabilities = policy.probabilities()
+        choices.append(policy.select(eligible=policy.arms if turn % 50 > 40 else None))
+        expected.append(probabilities[choices[-1].arm])
+        if turn >= 3 and choices[-3].arm in policy.arms:
+            policy.update(choices[-3], rng.random() < 0.3)
+        if turn == 100:
+            policy.add_arm("d")
+            policy.remove_arm("a")
+        if turn == 200:
+            policy.partial_fit(["b"], [1], probabilities=[0.5])
+        if turn == 300 and not name.startswith(("exp3", "tsallis", "sliding", "discounted")):
+            policy.update_counts("c", 3, 10)
+        if turn == 400 and name.startswith(("sliding", "discounted")):
+            policy.advance(20)
+    for turn in [*range(0, 700, 3), *range(699, 0, -30)]:
+        assert choices[turn].probability == pytest.approx(expected[turn], rel=1e-6), turn
+
+
+@pytest.mark.parametrize("name", [n for n, e in ob.policies().items() if e["context"] == "named"])
+def test_a_choice_on_named_features_has_its_probability(name):
+    policy, context = make(name)
+    for _ in range(20):
+        probabilities, choice = policy.probabilities(context), policy.select(context)
+        policy.update(choice, 0.5)
+        assert choice.probability == pytest.approx(probabilities[choice.arm])
 
 
 def test_held_choices_are_pending_and_dropped_ones_are_not():
@@ -221,6 +243,12 @@ def test_a_fault_late_in_a_column_teaches_nothing():
     assert policy.summary()[0] == (0, None)
 
 
+def holding_itself():
+    context = {}
+    context["again"] = context
+    return context
+
+
 @pytest.mark.parametrize(
     ("call", "words"),
     [
@@ -230,6 +258,7 @@ def test_a_fault_late_in_a_column_teaches_nothing():
         (lambda: ob.Policy("ucb", 2, seed=-1), "-1"),
         (lambda: ob.Policy.from_json("{}"), "policy"),
         (lambda: ob.Policy("logistic-cb", 2).select({"x": float("nan")}), "float"),
+        (lambda: ob.Policy("logistic-cb", 2).select(holding_itself()), "deep"),
         (lambda: ob.Hedge(2, rate=1).update([0, 2]), "2"),
         (lambda: ob.Halving([[0, 2]]), "truth"),
         (lambda: ob.Halving([[0, 1]]).predict(2), "2"),

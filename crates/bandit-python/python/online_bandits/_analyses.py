@@ -1,7 +1,8 @@
 """Answers from your data.
 
 Each function takes a pandas or polars DataFrame, a dict of columns, the path of a file or a store,
-a list of paths, or an `Experiment`. Its keywords are the flags of the `bandits` command.
+a list of paths, or an `Experiment`. Its keywords are the flags of the `bandits` command, and those
+that are left as `None` take the library's defaults.
 """
 
 from __future__ import annotations
@@ -79,10 +80,24 @@ def allocate(
 ) -> Allocation:
     """Says how to split the next traffic, and whether an experiment can stop.
 
-    The data have a row for each event (`arm`, `reward`), counts (`successes`, `trials`), or amounts
-    (`trials`, `sum` or `mean`, `sd`). Columns of dates and of users are found and used. The verdict
-    stays valid however often you look. `control` adds each arm's lift, `by` answers for each
-    segment, and `out` saves the page.
+    `data` is a pandas or polars DataFrame, a dict of columns, a path, a list of paths or an
+    `Experiment`. It has a row for each event (`arm`, `reward`), or counts (`successes`, `trials`),
+    or amounts (`trials`, `sum` or `mean`, `sd`). Those keywords name the columns, which by default
+    have the same names. The verdict stays valid however often you look.
+
+    - `period`: the column of times, within which arms are compared. By default any column of dates.
+    - `user`: the column of users, who each count once. By default "user" or "user_id".
+    - `by`: a column of segments, each of which is also judged alone.
+    - `control`: the arm over which each other's lift is given.
+    - `goal`: shares that "earn" most along the way (the default), or that "decide" soonest.
+    - `floor`: the least share of any arm.
+    - `confidence`, `tolerance`: the verdict's level (0.95), and a difference too small to matter.
+    - `steady`: the split was fixed or the rates were steady, so totals can be trusted.
+    - `cumulative`: the rows are running totals.
+    - `where`: reads only some rows, as in `{"country": ["NO", "SE"]}`.
+    - `skip_incomplete`, `missing_as_zero`: leaves out rows with gaps, or reads these columns' as 0.
+    - `experiment`: which to read, in a store that has several.
+    - `out`: saves a page with figures.
 
     >>> counts = {"arm": ["A", "B"], "successes": [300, 420], "trials": [10_000, 10_000]}
     >>> result = allocate(counts, control="A")
@@ -121,7 +136,15 @@ def evaluate(
     Each row has the `arm` that was shown, its `reward`, and its `propensity`: the probability that
     it had of being shown. For an even split, `propensity` may be that one number. A `target` is
     "uniform", "arm:NAME", "column:NAME", "shares:FILE", "model:FILE", a dict of shares, or the
-    result of `learn`. Give a list to compare several.
+    result of `learn`. Give a list to compare several. `data` and `where` are as for `allocate`.
+
+    - `reward_range`: the lowest and the highest reward that can occur, by default 0 and 1.
+    - `user`: the column whose rows count as one unit. By default "user" or "user_id".
+    - `all_arms`: every arm, if the log does not show them all.
+    - `since`, `before`: the dates between which rows are read.
+    - `prediction`, `target_prediction`: columns with a model's reward for the logged arm and its
+      mean under the target, for the doubly robust estimate.
+    - `largest_weight`: allows for importance weights up to this, even if the log has none so large.
 
     >>> log = {"arm": ["A", "B"] * 500, "reward": [0, 1, 0, 0] * 250}
     >>> result = evaluate(log, target="arm:B", propensity=0.5)
@@ -163,7 +186,14 @@ def learn(
     """Fits a contextual policy to a log, and judges it on the log's last part.
 
     The log is one that `evaluate` reads, oldest first, with columns of `features` and of free
-    `text`. An `Experiment`'s log has its features already. `out` saves the model.
+    `text`. An `Experiment`'s log has its features already. Use only what was known before each
+    decision.
+
+    - `categories`: columns whose values are labels, even if they are written as numbers.
+    - `policy`: "logistic-cb" (the default) or "square-cb", perhaps with parameters.
+    - `holdout`: the share of the rows, at the end, on which the model is judged. By default 0.2.
+    - `frozen`: returns the model that was judged, and not one that has learnt those rows too.
+    - `out`: saves the model.
 
     >>> log = {
     ...     "city": ["Oslo", "Oslo", "Lima", "Lima"] * 250,
@@ -200,6 +230,10 @@ def experts(
 
     Rows are rounds, and each column of numbers is an expert. The cells are forecasts of the column
     `outcome`, or they are `losses`, or `rewards`. A final row with no outcome gets a forecast.
+
+    - `experts`, `ignore`: the only columns to use, or those to leave out.
+    - `rate`, `share`: Hedge or Fixed Share in place of AdaHedge, for values from 0 to 1.
+    - `keep_order`: takes the rows as they come, and does not sort them by their dates.
 
     >>> table = {"sales": [10, 11, 12, None], "p": [9, 10, 12, 13], "q": [14, 15, 15, 17]}
     >>> result = experts(table, outcome="sales")

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import datetime
 import decimal
-import json
 import math
 import os
 import sys
 import uuid
 from collections.abc import Iterable, Mapping, Set
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -43,11 +43,13 @@ def is_missing(value: object) -> bool:
 
 
 def plain(value: Any) -> object:
-    """What JSON writes in place of a value that it does not know."""
-    if is_missing(value) and not isinstance(value, np.floating):
+    """The built-in value that stands for `value` in JSON."""
+    if isinstance(value, (np.floating, decimal.Decimal)):
+        return float(value)
+    if is_missing(value):
         return None
-    if isinstance(value, (datetime.date, np.datetime64, decimal.Decimal)):
-        return float(value) if isinstance(value, decimal.Decimal) else str(value)
+    if isinstance(value, (datetime.date, np.datetime64)):
+        return str(value)
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if isinstance(value, (np.generic, np.ndarray)) and value.dtype.kind != "c":
@@ -65,22 +67,23 @@ def is_row(series: Any) -> bool:
     return all(isinstance(label, str) for label in series.index)
 
 
-to_json = json.JSONEncoder(default=plain, allow_nan=False).encode
-
-
-def json_rows(contexts: Any) -> list[str]:
+def named_contexts(contexts: Any) -> Iterable[object]:
     """Each row's named features. In a data frame, NaN is a missing value."""
     if is_from(contexts, "polars", "DataFrame"):
-        rows = contexts.iter_rows(named=True)
+        columns = [column.to_list() for column in contexts.fill_nan(None)]
     elif is_from(contexts, "pandas", "DataFrame"):
         if not contexts.columns.is_unique:
             raise ValueError("two columns of the contexts have the same name")
-        rows = contexts.to_dict("records")
+        columns = [
+            np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
+            for _, column in contexts.items()
+        ]
     elif isinstance(contexts, (Mapping, str)):
         raise TypeError("the contexts must be a data frame or a list of dicts")
     else:
-        return [to_json(row) for row in contexts]
-    return [to_json({k: v for k, v in row.items() if not is_missing(v)}) for row in rows]
+        return iter(contexts)  # type: ignore[no-any-return]
+    rows = zip(*columns, strict=True) if columns else repeat((), len(contexts))
+    return map(dict, map(zip, repeat(list(contexts.columns)), rows))
 
 
 def numbers(values: Any, name: str) -> NDArray[np.float64]:
@@ -133,7 +136,7 @@ def arm_list(arms: Any) -> list[Any]:
 
 
 def arm_texts(arms: Any) -> list[str]:
-    return [str(arm_name(name)) for name in arm_list(arms)]
+    return [name if type(name) is str else str(arm_name(name)) for name in arm_list(arms)]
 
 
 def arm_column(arms: Any) -> NDArray[np.int64] | list[Any]:

@@ -18,6 +18,7 @@ __all__ = [
     "analyse",
     "policies",
     "simulate",
+    "to_json",
 ]
 
 __version__: str
@@ -176,6 +177,14 @@ class Experiment:
     def reward(
         self, id: str, reward: float, *, key: str | None = None, now: float | None = None
     ) -> Literal["counted", "duplicate", "arm-removed"]: ...
+    def reward_many(
+        self,
+        ids: Sequence[str],
+        rewards: ArrayLike,
+        *,
+        keys: Sequence[str] | None = None,
+        now: float | None = None,
+    ) -> list[Literal["counted", "duplicate", "arm-removed"] | Exception]: ...
     def expire(self, *, now: float | None = None) -> int: ...
     def log(self) -> dict[str, list[Any]]: ...
     def prune(self, before: float) -> int: ...
@@ -227,3 +236,4 @@ def simulate(
     progress: Callable[[int, int], None] | None,
 ) -> Output: ...
 def policies() -> str: ...
+def to_json(value: object) -> str: ...

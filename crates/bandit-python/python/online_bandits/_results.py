@@ -7,6 +7,7 @@ import html
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -56,7 +57,11 @@ class Interval(Record):
 
 
 class Arm(Record):
-    """What `allocate` says of one arm."""
+    """What `allocate` says of one arm.
+
+    `low` and `high` bound its mean, and `share` is its part of the next traffic. `lift` is its
+    relative difference from the control.
+    """
 
     name: str
     successes: int | None
@@ -96,7 +101,12 @@ class Segment(Record):
 
 
 class TargetValue(Record):
-    """What a log says of one target. Read `snips` first, and `over_logging` to compare."""
+    """What a log says of one target.
+
+    `snips` is the self-normalised estimate of its mean reward, and the one to read first.
+    `over_logging` is its gain over the policy that made the log. If it is not `reliable`, `doubts`
+    says why. `worst_case` assumes nothing of choices that the log hides.
+    """
 
     target: str
     reliable: bool
@@ -104,6 +114,7 @@ class TargetValue(Record):
     snips: Interval
     doubly_robust: Interval
     ips: Interval
+    worst_case: Interval | None
     over_logging: Interval
     over_first: Interval | None
     effective_sample_size: float
@@ -330,7 +341,8 @@ class Simulation(Result):
 
 KINDS: dict[str, type[Record]] = {
     **dict.fromkeys(
-        ["lift", "snips", "doubly_robust", "ips", "over_logging", "over_first"], Interval
+        ["lift", "snips", "doubly_robust", "ips", "worst_case", "over_logging", "over_first"],
+        Interval,
     ),
     **dict.fromkeys(["regret", "reward"], Statistics),
     **dict.fromkeys(["experts", "best_expert"], Expert),
@@ -369,11 +381,16 @@ def frame(records: list[dict[str, Any]], library: Library) -> Any:
 
 
 def write(path: str | os.PathLike[str], text: str) -> None:
-    """The file appears whole or not at all."""
+    """The file appears whole or not at all. One that is replaced keeps its permissions."""
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
     try:
-        draft.write_text(text, encoding="utf-8")
+        with draft.open("x", encoding="utf-8") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Comparing policies in made-up environments."""
+"""Comparing policies in simulated environments."""
 
 from __future__ import annotations
 
@@ -58,6 +58,10 @@ def simulate(
     as `{"kind": "gaussian", "means": [0, 1]}`. The keywords replace the keys of an `experiment`
     file. A list in place of one value is a sweep. A policy is a spec such as "ucb:alpha=0.5", a
     dict with a "name", or a class with the methods of `OwnPolicy`.
+
+    Each policy plays `runs` (100) runs of `horizon` (10,000) rounds. Each reward waits for `delay`
+    rounds, and rewards are handed over once in `batch` rounds. Policies for rewards from 0 to 1
+    need a `reward_range` for any others.
 
     >>> class Random:
     ...     def __init__(self, arms, rng):

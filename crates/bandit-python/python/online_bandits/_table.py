@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._convert import is_frame, is_from, is_missing, to_json
+from ._convert import is_frame, is_from, is_missing
 
 
 class Times(NamedTuple):
@@ -72,7 +72,7 @@ def column(values: Any, name: object) -> object:
     cells = list(values)
     if set(map(type, cells)) in ({float}, {int}, {bool}):
         return array_column(np.array(cells, dtype=object if has_huge_int(cells) else None), name)
-    return categories(cells)
+    return texts(cells)
 
 
 def has_huge_int(cells: list[Any]) -> bool:
@@ -93,7 +93,7 @@ def array_column(array: NDArray[Any], name: object) -> object:
         return Times(array.astype("datetime64[us]").view(np.int64), np.isnat(array))
     if kind == "m":
         return array / np.timedelta64(1, "s")
-    return categories(array.tolist())
+    return texts(array.tolist())
 
 
 def pandas_column(series: Any, name: object) -> object:
@@ -102,27 +102,37 @@ def pandas_column(series: Any, name: object) -> object:
         return array_column(series.to_numpy("datetime64[us]", na_value=np.datetime64("NaT")), name)
     if isinstance(series.dtype, np.dtype) and kind != "O":
         return array_column(series.to_numpy(), name)
-    if kind in "fb":
-        return (
-            series.to_numpy(np.float64, na_value=np.nan)
-            if kind == "f"
-            else categories(series.tolist())
-        )
+    if kind == "f":
+        return series.to_numpy(np.float64, na_value=np.nan)
     if kind == "i":
         return series.to_numpy(np.int64, na_value=0), series.isna().to_numpy()
-    if series.dtype == object and sys.modules["pandas"].api.types.infer_dtype(series) != "string":
-        return categories(series.tolist())
-    codes, distinct = series.factorize()
-    return codes.astype(np.int64), [text(cell) for cell in distinct.tolist()]
+    if isinstance(series.dtype, sys.modules["pandas"].CategoricalDtype):
+        # A missing value has the code -1.
+        names = np.array([*texts(series.cat.categories.tolist()), ""], dtype=object)
+        return names[series.cat.codes.to_numpy()].tolist()
+    if sys.modules["pandas"].api.types.infer_dtype(series) != "string":
+        return texts(series.tolist())
+    if getattr(series.dtype, "storage", None) == "pyarrow":
+        return arrow_texts(series)
+    return series.to_numpy(object, na_value="").tolist()
+
+
+def arrow_texts(series: Any) -> tuple[bytes, NDArray[np.int64]]:
+    """Arrow's own buffers, since a Python string for each row would cost more than the analysis."""
+    arrow = sys.modules["pyarrow"]
+    cells = arrow.chunked_array(arrow.array(series).cast(arrow.large_string()).fill_null(""))
+    cells = cells.combine_chunks()
+    _, offsets, utf8 = cells.buffers()
+    offsets = np.frombuffer(offsets, np.int64, len(cells) + 1, 8 * cells.offset)
+    return utf8[offsets[0] : offsets[-1]].to_pybytes(), offsets[1:] - offsets[0]
 
 
 def polars_column(series: Any, name: object) -> object:
     polars, dtype = sys.modules["polars"], series.dtype
     if dtype in (polars.String, polars.Categorical, polars.Enum):
-        texts = series.cast(polars.String)
-        distinct = texts.drop_nulls().unique()
-        codes = texts.cast(polars.Enum(distinct)).to_physical().cast(polars.Int64)
-        return codes.fill_null(-1).to_numpy(), distinct.to_list()
+        cells = series.cast(polars.String).fill_null("")
+        ends = cells.str.len_bytes().cast(polars.Int64).cum_sum()
+        return cells.str.join("").cast(polars.Binary).item(), ends.to_numpy()
     if dtype in (polars.Int8, polars.Int16, polars.Int32, polars.Int64):
         return series.fill_null(0).cast(polars.Int64).to_numpy(), series.is_null().to_numpy()
     is_typed = dtype.is_float() or dtype in (polars.Date, polars.Datetime, polars.Duration)
@@ -130,17 +140,12 @@ def polars_column(series: Any, name: object) -> object:
         dtype in (polars.Boolean, polars.UInt32, polars.UInt64) and not series.has_nulls()
     ):
         return array_column(series.to_numpy(), name)
-    return categories(series.to_list())
+    return texts(series.to_list())
 
 
-def categories(cells: list[Any]) -> tuple[NDArray[np.int64], list[str]]:
+def texts(cells: list[Any]) -> list[str]:
     """Cells of any kind, as the texts that a file would have."""
-    places: dict[str, int] = {}
-    texts = (cell if type(cell) is str else text(cell) for cell in cells)
-    codes = np.fromiter(
-        (places.setdefault(cell, len(places)) for cell in texts), np.int64, len(cells)
-    )
-    return codes, list(places)
+    return [cell if type(cell) is str else text(cell) for cell in cells]
 
 
 def text(cell: object) -> str:
@@ -151,5 +156,5 @@ def text(cell: object) -> str:
     if isinstance(cell, (float, np.floating)):
         return repr(float(cell)).removesuffix(".0")
     if isinstance(cell, (list, tuple, dict, np.ndarray)):
-        return to_json(cell)
+        return _native.to_json(cell)
     return str(cell)

@@ -7,8 +7,8 @@ use bandit_store::{Request, Settings};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{self, ContextShape, type_error};
-use crate::error::{Result, value_error};
+use crate::convert::{self, ContextShape, arm_texts};
+use crate::error::{Result, type_error, value_error};
 use crate::policy::Policy;
 
 pub(super) fn request(
@@ -70,10 +70,6 @@ pub(super) fn initial(
         names,
         settings,
     )?)
-}
-
-fn arm_texts(arms: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
-    convert::call(arms.py(), "arm_texts", (arms,))?.extract()
 }
 
 pub(super) fn seconds(name: &str, seconds: f64) -> Result<Duration> {

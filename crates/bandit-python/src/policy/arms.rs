@@ -1,6 +1,6 @@
 //! The user's names for a policy's arms, and each arm's choices that await their reward.
 
-use bandit_core::{ContextualPolicy, Error};
+use bandit_core::Error;
 use foldhash::HashMap;
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
@@ -109,10 +109,13 @@ impl Arms {
 
     /// Called before a choice. A reward that came at once has cancelled out, and costs nothing.
     #[inline]
-    pub(super) fn tell_pending(&mut self, policy: &mut impl ContextualPolicy) -> Result<(), Error> {
+    pub(super) fn tell_pending(
+        &mut self,
+        mut tell: impl FnMut(usize, u64) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         while let Some(id) = self.untold.pop() {
             if let Some(arm) = self.arms[id].as_mut().filter(|arm| arm.pending != arm.told) {
-                policy.set_pending_for(id, arm.pending)?;
+                tell(id, arm.pending)?;
                 arm.told = arm.pending;
             }
         }

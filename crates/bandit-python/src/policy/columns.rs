@@ -1,15 +1,16 @@
 //! Learning from whole columns, and choosing for each of their rows.
 
-use bandit_catalogue::{AnyContext, AnyContextPolicy};
+use bandit_catalogue::AnyContextPolicy;
 use bandit_contextual::Context;
 use bandit_core::support::check;
-use bandit_core::{Choice, ContextualPolicy, Error, Serve, Ticket};
+use bandit_core::{Choice, ContextualPolicy, Error, Ticket};
 use numpy::{PyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::Policy;
-use crate::convert::{self, ContextShape, Count, type_error};
-use crate::error::{Result, value_error};
+use crate::convert::{self, ContextShape, Count};
+use crate::error::{Result, type_error, value_error};
+use crate::json::to_json;
 use crate::long_call::in_steps;
 
 impl Policy {
@@ -64,7 +65,7 @@ impl Policy {
             }
             (AnyContextPolicy::Named(policy), Some(contexts)) => {
                 let (contexts, mut context) = (json_rows(contexts)?, Context::new());
-                let names: Vec<String> = convert::call(py, "arm_texts", (arms,))?.extract()?;
+                let names = convert::arm_texts(arms)?;
                 check::length("the arms", &names, rewards.len())?;
                 check::length("the contexts", &contexts, rewards.len())?;
                 in_steps(py, rewards.len(), |mut rows| {
@@ -76,7 +77,7 @@ impl Policy {
             }
         }
         self.policy = policy;
-        self.version += 1;
+        self.history.restart();
         Ok(())
     }
 
@@ -91,6 +92,7 @@ impl Policy {
             AnyContextPolicy::Plain(policy) => {
                 let rows = contexts.extract::<Count>()?.size();
                 check::count("the number of rows", rows as u64, 0, 1_000_000_000)?;
+                self.history.restart();
                 in_steps(py, rows, |rows| {
                     ids.extend(rows.map(|_| bandit_core::Policy::select(policy, rng).arm));
                     Ok(())
@@ -113,17 +115,16 @@ impl Policy {
                     Ok(())
                 })?;
             }
-            policy @ AnyContextPolicy::Named(_) => {
+            AnyContextPolicy::Named(policy) => {
                 let (contexts, mut chosen) = (json_rows(contexts)?, Vec::new());
+                let mut context = Context::new();
                 in_steps(py, contexts.len(), |mut rows| {
                     rows.try_for_each(|row| {
-                        let context =
-                            AnyContext::Named(Context::from_json(&contexts[row]).map_err(at(row))?);
-                        let arm = policy.select_for(&context, rng).map_err(at(row))?.choice().arm;
-                        chosen.push((
-                            arm,
-                            policy.candidates(&context).map(|names| names[arm].to_owned()),
-                        ));
+                        context.read_json(&contexts[row]).map_err(at(row))?;
+                        let ticket = policy.select_for(&context, rng).map_err(at(row))?;
+                        let arm = ticket.choice().arm;
+                        chosen.push((arm, context.candidate_names().nth(arm).map(str::to_owned)));
+                        policy.recycle(ticket);
                         Ok(())
                     })
                 })?;
@@ -145,8 +146,9 @@ impl Policy {
     }
 }
 
-fn json_rows(contexts: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
-    convert::call(contexts.py(), "json_rows", (contexts,))?.extract()
+fn json_rows(contexts: &Bound<'_, PyAny>) -> Result<Vec<String>> {
+    let rows = convert::call(contexts.py(), "named_contexts", (contexts,))?;
+    rows.try_iter()?.map(|row| to_json(&row?)).collect()
 }
 
 fn at(row: usize) -> impl Fn(Error) -> crate::error::Raised {

@@ -14,12 +14,12 @@ pub enum Values {
     Booleans(Vec<Option<bool>>),
     /// Texts, which are read as the cells of a file are.
     Texts(Vec<Option<String>>),
-    /// Texts that repeat.
-    Categories {
-        /// Each text once.
-        names: Vec<String>,
-        /// Each row's place in `names`. A negative one is a missing value.
-        codes: Vec<i64>,
+    /// Texts that lie end to end, as in Arrow. An empty one is a missing value.
+    Joined {
+        /// All the texts.
+        text: String,
+        /// The byte at which each begins, and then the one at which the last ends.
+        offsets: Vec<usize>,
     },
     /// Instants.
     Times(Vec<Option<Timestamp>>),
@@ -32,7 +32,7 @@ impl Values {
             Self::Integers(values) => values.len(),
             Self::Booleans(values) => values.len(),
             Self::Texts(values) => values.len(),
-            Self::Categories { codes, .. } => codes.len(),
+            Self::Joined { offsets, .. } => offsets.len().saturating_sub(1),
             Self::Times(values) => values.len(),
         }
     }
@@ -43,8 +43,8 @@ impl Values {
             Self::Integers(values) => values[row].map(Value::Integer),
             Self::Booleans(values) => values[row].map(Value::Boolean),
             Self::Texts(values) => values[row].as_deref().map(Value::Text),
-            Self::Categories { names, codes } => {
-                Some(Value::Text(&names[usize::try_from(codes[row]).ok()?]))
+            Self::Joined { text, offsets } => {
+                Some(Value::Text(&text[offsets[row]..offsets[row + 1]]))
             }
             Self::Times(values) => values[row].map(Value::Time),
         }
@@ -66,10 +66,10 @@ impl InMemory {
                 let (found, first) = (values.len(), quoted(&columns[0].0));
                 return fault(format!("it has {found} values, but {first} has {rows}"));
             }
-            if let Values::Categories { names, codes } = values
-                && let Some(code) = codes.iter().find(|&&code| code >= names.len() as i64)
+            if let Values::Joined { text, offsets } = values
+                && !(offsets.is_sorted() && offsets.iter().all(|&at| text.is_char_boundary(at)))
             {
-                return fault(format!("the code {code} is past its {} names", names.len()));
+                return fault("its offsets do not divide its text".into());
             }
         }
         Ok(Self { columns, rows, next: 0 })
