@@ -26,7 +26,7 @@ impl<'a> Report<'a> {
         Self { page, copy: None, quick, findings: Findings::default() }
     }
 
-    /// Writes to a second page too, but for the table of checks.
+    /// Writes to a second page too, except for the table of checks.
     pub(crate) fn with_copy(self, copy: &'a mut Page) -> Self {
         Self { copy: Some(copy), ..self }
     }

@@ -74,8 +74,8 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
     Ok(failed.is_empty())
 }
 
-/// The experiments that are named, by topic, and the lectures' first. With `whole_topics`, so are the
-/// others of their topics.
+/// The named experiments by topic, with those from the lectures first. With `whole_topics`, each topic
+/// that has a named experiment comes whole.
 fn pick(names: &[String], whole_topics: bool) -> Result<Vec<(&'static Topic, Vec<Grouped>)>> {
     let answers_to = |topic: &Topic, (group, experiment): &Grouped, name: &str| {
         [topic.name, *group, experiment.name].contains(&name)

@@ -272,6 +272,17 @@ fn the_examples_run() {
 }
 
 #[test]
+fn the_tour_shows_what_its_command_prints() {
+    let tour = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/tour.md");
+    let tour = std::fs::read_to_string(tour).unwrap().replace("\r\n", "\n");
+    let (_, rest) = tour.split_once("```sh\nbandits simulate --means").unwrap();
+    let [flags, _, shown, ..] = rest.split("```").collect::<Vec<_>>()[..] else { panic!("{rest}") };
+    let printed = Folder::new().text(&format!("simulate --means{}", flags.replace('\\', "")));
+    let shown = shown.strip_prefix("text\n").unwrap();
+    assert!(shown.contains("thompson") && printed.starts_with(shown), "it prints:\n{printed}");
+}
+
+#[test]
 fn bad_flags_name_their_cause() {
     let folder = Folder::new();
     let faults: &[(&str, &[&str])] = &[

@@ -12,7 +12,8 @@ use crate::check::{Check, STANDARD_ERRORS};
 use crate::experiments::mean_gap;
 use crate::report::Report;
 
-/// The most that waiting adds for Thompson and for IMED, as multiples of the opening's regret.
+/// The most that waiting adds for Thompson and for IMED, as multiples of the regret of the rounds
+/// before the first reward.
 const MOST_OPENINGS: [f64; 2] = [1.0, 2.0];
 
 pub(super) fn run(report: &mut Report) -> Result<()> {

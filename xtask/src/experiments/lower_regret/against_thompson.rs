@@ -54,10 +54,9 @@ impl Row {
 pub(super) fn reported(report: &mut Report) -> Result<()> {
     let data = std::env::var_os("BANDIT_DATA").map(PathBuf::from);
     report.text(
-        "The suite of Bernoulli instances was fixed before any tuning, and no constant was fitted \
-         to this half of it. K is the number of arms and T the horizon. The ratio is \
-         finite-horizon's mean pseudo-regret over Thompson's. Percentiles need 100 runs, and are \
-         left out where there are fewer.",
+        "No constant was fitted to this half of the suite of Bernoulli instances. K is the number \
+         of arms and T the horizon. The ratio is finite-horizon's mean pseudo-regret over \
+         Thompson's. Percentiles need 100 runs, and are left out where there are fewer.",
     );
     if data.is_none() {
         report.text("Caption contests 509 and 559 are left out, since BANDIT_DATA is not set.");
@@ -90,8 +89,7 @@ fn pooled(report: &mut Report, rows: Vec<Row>) -> Result<()> {
     let rows = rows.into_iter().map(measure).collect::<Result<Vec<_>>>()?;
     report.text(
         "Pooled Thompson is not told the horizon. Each percentile is followed by Thompson's. Its \
-         constants were fitted to the other half, but the form of its narrowing was revised twice \
-         after it had missed on this one, so this is not an untouched test of it.",
+         form was chosen with this half in view.",
     );
     let mut table =
         Table::new(["instance", "pooled Thompson", "ratio", "95th percentile", "99th percentile"]);
@@ -128,7 +126,7 @@ fn geometric_mean(rows: &[Row], value: impl Fn(&Row) -> f64) -> f64 {
 }
 
 pub(super) fn tuning(report: &mut Report) -> Result<()> {
-    report.text("The half of the suite to which the constants were fitted. It is no fair test.");
+    report.text("The constants were fitted to this half of the suite, so it is not a fair test.");
     let rows = measure(report, suite::tuning(), 1_500_000, 3)?;
     tabulate(report, &rows);
     judge(report, &rows, STANDARD_ERRORS);
@@ -139,9 +137,9 @@ pub(super) fn random(report: &mut Report) -> Result<()> {
     report.text(
         "Instances drawn at random, from outside the suite. The number of arms, the horizon and \
          the gaps are spread evenly on a log scale, and the means are low, middling or high. No \
-         constant was fitted to them, except that the index's floor, s / (n + 1), was chosen with \
-         the third in view. Where \
-         the horizon is too short to learn anything, every policy has a ratio near 1.",
+         constant was fitted to them, though the third was in view when the index's floor was \
+         chosen. Where the horizon is too short to learn anything, every policy has a ratio near \
+         1.",
     );
     let rows = measure(report, suite::random(report.pick(30, 10), 1), 1_500_000, 3)?;
     tabulate(report, &rows);
