@@ -3,7 +3,7 @@
 mod file;
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
 pub(crate) use bandit_report::harmless as printable;
@@ -14,16 +14,25 @@ pub(crate) use file::{file, new_file, remove_drafts};
 
 /// Writes `value` as JSON, and ends the line.
 pub(crate) fn json(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
-    serde_json::to_writer_pretty(EscapeControls(out), value).map_err(io::Error::from)?;
-    Ok(writeln!(out)?)
+    let mut out = escaping_controls(out);
+    serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from)?;
+    writeln!(out)?;
+    Ok(out.flush()?)
 }
 
 /// Writes JSON with non-ASCII control characters as `\uXXXX`. JSON allows them unescaped, but a
 /// terminal would act on them. Each write must be whole characters, as those of `serde_json` are.
-pub(crate) struct EscapeControls<'a>(pub(crate) &'a mut dyn Write);
+pub(crate) fn escaping_controls(out: &mut dyn Write) -> BufWriter<impl Write> {
+    BufWriter::new(EscapeControls(out))
+}
+
+struct EscapeControls<'a>(&'a mut dyn Write);
 
 impl Write for EscapeControls<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.is_ascii() && !bytes.contains(&0x7f) {
+            return self.0.write_all(bytes).map(|()| bytes.len());
+        }
         let text = str::from_utf8(bytes).map_err(io::Error::other)?;
         let is_control =
             |c: char| c > '~' && printable(c.encode_utf8(&mut [0; 4])).starts_with('\\');

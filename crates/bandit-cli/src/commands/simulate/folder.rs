@@ -117,8 +117,10 @@ fn file_name(share: Share) -> String {
 }
 
 fn write(out: &mut dyn Write, content: &impl Serialize) -> Result<()> {
-    serde_json::to_writer(output::EscapeControls(out), &Saved { format: FORMAT, content })?;
-    Ok(writeln!(out)?)
+    let mut out = output::escaping_controls(out);
+    serde_json::to_writer(&mut out, &Saved { format: FORMAT, content })?;
+    writeln!(out)?;
+    Ok(out.flush()?)
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
