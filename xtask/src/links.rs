@@ -1,4 +1,6 @@
 //! Every relative link in the README and under `docs/` leads to a file, and to an anchor if it names one.
+//!
+//! As an integration test, this would make `cargo test` compile the whole program a second time.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -43,7 +45,7 @@ fn broken_links(page: &Path) -> Vec<String> {
 
 #[test]
 fn every_link_leads_somewhere() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let root = crate::root();
     let mut broken = Vec::new();
     for page in pages_under(&root.join("docs")).into_iter().chain([root.join("README.md")]) {
         broken.extend(broken_links(&page).iter().map(|link| format!("{}: {link}", page.display())));

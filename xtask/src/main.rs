@@ -4,6 +4,8 @@ mod check;
 mod compare;
 mod experiments;
 mod kills;
+#[cfg(test)]
+mod links;
 mod publish;
 mod report;
 mod reproduce;

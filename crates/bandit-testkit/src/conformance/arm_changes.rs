@@ -3,9 +3,10 @@
 use bandit_core::{ChangeArms, Inspect, Probabilities, seeded};
 use rand::RngExt;
 
+use super::dyn_policy::{DynPolicy, update};
 use super::probabilities::assert_distribution;
 use super::without_context::logged;
-use super::{Playable, Suite, dyn_policy::DynPolicy};
+use super::{Playable, Suite};
 
 pub(super) fn check<P: Playable + ChangeArms>(suite: &Suite<P>) {
     let harness = &suite.harness;
@@ -66,7 +67,7 @@ where
         for _ in 0..20 {
             let arm = ids[rng.random_range(0..ids.len())];
             let updated =
-                policy.update(logged(arm, ids.len()), suite.harness.reward(arm, &mut rng));
+                update(&mut policy, logged(arm, ids.len()), suite.harness.reward(arm, &mut rng));
             updated.expect("a logged pull must be accepted");
         }
         let before = policy.clone();

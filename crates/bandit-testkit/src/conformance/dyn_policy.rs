@@ -35,6 +35,21 @@ pub(super) fn erase<P: Playable>(policy: P) -> Boxed<P::Context> {
     Box::new(policy)
 }
 
+/// [`Policy::select`](bandit_core::Policy::select). A policy's step may be a lot of inlined code,
+/// which a call through the trait object does not repeat.
+pub(super) fn select(policy: &mut dyn DynPolicy<()>, rng: &mut Generator) -> Choice {
+    policy.decide(&(), rng).expect("a policy without context cannot refuse to choose").choice
+}
+
+/// [`Policy::update`](bandit_core::Policy::update), in the same way.
+pub(super) fn update(
+    policy: &mut dyn DynPolicy<()>,
+    choice: Choice,
+    reward: f64,
+) -> Result<(), Error> {
+    policy.learn(&Decision::new(choice), reward)
+}
+
 impl Decision {
     pub(super) fn new<T: Ticket + 'static>(ticket: T) -> Self {
         Self { choice: ticket.choice(), ticket: Box::new(ticket) }

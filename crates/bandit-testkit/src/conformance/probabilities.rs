@@ -2,6 +2,7 @@
 
 use bandit_core::{Chances, Choice, Generator, Probabilities, Serve, Ticket, seeded};
 
+use super::dyn_policy::select;
 use super::{Playable, Suite, damage, without_context};
 use crate::fit;
 
@@ -14,7 +15,7 @@ pub(super) fn check<P: Playable<Context = ()> + Probabilities>(suite: &Suite<P>)
     for mut policy in states.into_iter().chain([without_context::with_equal_histories(suite, ARMS)])
     {
         let all = policy.probabilities();
-        assert_chosen_with(&all, &[0, 1, 2, 3], 8000, &mut |rng| policy.select(rng));
+        assert_chosen_with(&all, &[0, 1, 2, 3], 8000, &mut |rng| select(&mut policy, rng));
         let promise = "probabilities must hold until the next update";
         assert_close(&all, &policy.probabilities(), promise);
 

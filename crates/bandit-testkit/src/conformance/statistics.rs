@@ -3,6 +3,7 @@
 use bandit_core::{Inspect, Probabilities, Totals, UpdateTotals, seeded};
 use rand::RngExt;
 
+use super::dyn_policy::{select, update};
 use super::probabilities::assert_close;
 use super::without_context::logged;
 use super::{Playable, Suite};
@@ -24,7 +25,8 @@ where
             let rewards: Vec<f64> =
                 (0..pulls).map(|_| suite.harness.reward_at(rng.random::<f64>().powi(2))).collect();
             for &reward in &rewards {
-                singly.update(logged(arm, ARMS), reward).expect("a logged pull must be accepted");
+                update(&mut singly, logged(arm, ARMS), reward)
+                    .expect("a logged pull must be accepted");
             }
             let totals = Totals::from_rewards(rewards).expect("the rewards are finite");
             batched.update_totals(arm, totals).expect("possible totals must be accepted");
@@ -72,10 +74,10 @@ pub(super) fn check_summaries<P: Playable<Context = ()> + Inspect>(suite: &Suite
             assert!(agrees, "a summary must match the rewards, but {totals:?} gave {summary:?}");
         }
         // The reward is for a logged pull, so crediting the latest choice would show.
-        policy.select(&mut rng);
+        select(&mut policy, &mut rng);
         let arm = rng.random_range(0..ARMS);
         let reward = suite.harness.reward(arm, &mut rng);
-        policy.update(logged(arm, ARMS), reward).expect("a logged pull must be accepted");
+        update(&mut policy, logged(arm, ARMS), reward).expect("a logged pull must be accepted");
         given[arm] = given[arm].with_reward(reward).expect("the reward is finite");
     }
 }

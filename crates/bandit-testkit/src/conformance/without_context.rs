@@ -3,6 +3,7 @@
 use bandit_core::{Choice, Policy, seeded};
 use rand::seq::SliceRandom;
 
+use super::dyn_policy::{select, update};
 use super::{Playable, Suite};
 
 const ARMS: usize = 4;
@@ -21,7 +22,7 @@ pub(super) fn with_equal_histories<P: Playable<Context = ()> + Policy>(
     for round in 0..20 {
         for arm in 0..arms {
             let reward = suite.harness.reward_at(f64::from(round % 2));
-            policy.update(logged(arm, arms), reward).expect("a logged pull must be accepted");
+            update(&mut policy, logged(arm, arms), reward).expect("a logged pull must be accepted");
         }
     }
     policy
@@ -33,7 +34,7 @@ pub(super) fn check<P: Playable<Context = ()> + Policy>(suite: &Suite<P>) {
     assert_eq!(policy.arms(), ARMS, "a policy must have the arms that it was given");
     assert!(policy.arm_ids().eq(0..ARMS), "the ids must count from 0");
     for arm in [ARMS, usize::MAX] {
-        let updated = policy.update(logged(arm, ARMS), suite.harness.reward_at(1.0));
+        let updated = update(&mut policy, logged(arm, ARMS), suite.harness.reward_at(1.0));
         assert!(updated.is_err(), "a reward for an unknown arm must be refused");
         let refused = !policy.heeds_pending() || policy.set_pending(arm, 1).is_err();
         assert!(refused, "pending pulls of an unknown arm must be refused");
@@ -51,11 +52,11 @@ pub(super) fn check<P: Playable<Context = ()> + Policy>(suite: &Suite<P>) {
     }
 }
 
-fn spreads_a_batch(mut policy: impl Policy) {
+fn spreads_a_batch(mut policy: impl Playable<Context = ()> + Policy) {
     let mut rng = seeded(7);
     let mut pending = [0; ARMS];
     for _ in 0..200 {
-        let arm = policy.select(&mut rng).arm;
+        let arm = select(&mut policy, &mut rng).arm;
         pending[arm] += 1;
         policy.set_pending(arm, pending[arm]).expect("pending pulls must be accepted");
     }
@@ -68,7 +69,7 @@ fn spreads_a_batch(mut policy: impl Policy) {
     for arm in 1..ARMS {
         policy.set_pending(arm, 0).expect("pending pulls must be accepted");
     }
-    let queued = (0..400).filter(|_| policy.select(&mut rng).arm == 0).count();
+    let queued = (0..400).filter(|_| select(&mut policy, &mut rng).arm == 0).count();
     assert!(queued < 50, "pending pulls must turn choices away, but {queued} of 400 joined them");
 }
 
@@ -80,10 +81,11 @@ pub(super) fn learns<P: Playable<Context = ()> + Policy>(suite: &Suite<P>) {
         let reward = |choice: Choice| suite.harness.reward_at(f64::from(choice.arm == best));
         let mut hits = 0;
         for batch in 0..4000 / BATCH {
-            let mut choices = [(); BATCH].map(|()| policy.select(&mut rng));
+            let mut choices = [(); BATCH].map(|()| select(&mut policy, &mut rng));
             choices.shuffle(&mut rng);
             for choice in choices {
-                policy.update(choice, reward(choice)).expect("a late reward must be accepted");
+                update(&mut policy, choice, reward(choice))
+                    .expect("a late reward must be accepted");
                 hits += usize::from(batch * BATCH >= 3000 && choice.arm == best);
             }
         }
