@@ -135,7 +135,7 @@ fn open_rows(
         return Ok(Box::new(JsonLines::new(text, &expected)));
     }
     let (cells, delimiter, skip) = Delimited::new(text, format);
-    (dialect.terms, dialect.guards_formulas) = (Terms::TEXT, true);
+    (dialect.terms, dialect.is_delimited) = (Terms::TEXT, true);
     dialect.has_semicolons = delimiter == b';';
     Ok(Box::new(Grid::new(cells, skip, format, &expected, dialect)?))
 }

@@ -47,11 +47,6 @@ impl<'a> Row<'a> {
         self.cells.line
     }
 
-    /// The name of the file or source that the row is from.
-    pub fn file(&self) -> &'a str {
-        &self.dialect.file
-    }
-
     /// Whether the cell is empty, null, or a marker such as `NA`, in a column where that is not 0.
     #[inline(always)]
     pub fn is_missing(&self, column: Column) -> bool {
@@ -106,7 +101,7 @@ impl<'a> Row<'a> {
         let text = str::from_utf8(self.bytes(column)).map_err(|_| self.error_in(column, NOT_UTF_8));
         // ASCII spaces are gone already.
         let text = text.map(|text| if text.is_ascii() { text } else { text.trim() })?;
-        Ok(if self.dialect.guards_formulas { unescape(text) } else { text }.into())
+        Ok(if self.dialect.is_delimited { unescape(text) } else { text }.into())
     }
 
     /// A finite number. True and yes are 1, and false and no are 0.

@@ -18,7 +18,8 @@ pub use columns::Values;
 
 use crate::{Error, Result};
 
-/// Rows that a caller supplies, such as those of a database.
+/// Rows that a caller supplies, such as those of a database. Past the first 5,000, they are read on
+/// another thread.
 pub trait Source: Send {
     /// The columns' names.
     fn names(&self) -> Vec<String>;
@@ -123,13 +124,14 @@ impl Record {
         !self.bytes(place).is_empty() || self.typed(place).is_some()
     }
 
-    /// Any cell as text, for guesses about the layout.
-    pub(crate) fn shown(&self, place: usize) -> Cow<'_, str> {
-        match self.typed(place).and_then(Typed::text) {
-            Some(text) => text.into(),
-            None => String::from_utf8_lossy(self.bytes(place)),
-        }
+    fn shown(&self, place: usize) -> Cow<'_, str> {
+        shown(self.bytes(place), self.typed(place))
     }
+}
+
+/// Any cell as text, for guesses about the layout.
+pub(crate) fn shown(text: &[u8], typed: Option<Typed>) -> Cow<'_, str> {
+    typed.and_then(Typed::text).map_or_else(|| String::from_utf8_lossy(text), Cow::from)
 }
 
 impl Typed {

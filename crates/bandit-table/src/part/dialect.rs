@@ -1,10 +1,10 @@
 //! How one file writes its cells, as far as its first rows show.
 
-use crate::batch::Batch;
+use crate::batch::{Batch, Cells};
 use crate::cell::{number, time};
 use crate::error::Terms;
 use crate::role::named_role;
-use crate::source::Typed;
+use crate::source::shown;
 use crate::{Column, DateOrder, Decimal, Error, Format, Role};
 
 /// What is needed to understand a part's rows.
@@ -20,8 +20,8 @@ pub(crate) struct Dialect {
     pub(crate) short_name: String,
     /// Whether a program wrote it that has no totals and no markers for missing values.
     pub(crate) is_literal: bool,
-    /// Whether `'=x` stands for `=x`, as in a CSV file that is safe to open in a spreadsheet.
-    pub(crate) guards_formulas: bool,
+    /// In delimited text `'=x` stands for `=x`, which keeps a spreadsheet from running it.
+    pub(crate) is_delimited: bool,
     /// The decimal mark that the user gave, or that the format prescribes.
     pub(super) given_mark: Option<Decimal>,
     pub(super) has_semicolons: bool,
@@ -67,7 +67,7 @@ impl Dialect {
             columns: Vec::new(),
             short_name: String::new(),
             is_literal: false,
-            guards_formulas: false,
+            is_delimited: false,
             given_mark: format.decimal,
             has_semicolons: false,
         }
@@ -99,24 +99,18 @@ impl Dialect {
                 cells.filter(|cell| !cell.is_empty())
             };
             let has_dates = texts().take(10).any(time::is_date);
-            let has_day_numbers = rows().take(20).all(|row| match row.typed(place) {
-                Some(Typed::Number(number)) => time::is_recent_day_number(number),
-                Some(Typed::Integer(number)) => time::is_recent_day_number(number as f64),
-                Some(_) => false,
-                None => {
-                    let cell = String::from_utf8_lossy(row.bytes(place).unwrap_or_default());
-                    cell.is_empty()
-                        || number::parse(&cell, None).is_ok_and(time::is_recent_day_number)
-                }
-            });
+            let is_day_number = |row: Cells<'_>| {
+                let cell = shown(row.bytes(place).unwrap_or_default(), row.typed(place));
+                cell.is_empty() || number::parse(&cell, None).is_ok_and(time::is_recent_day_number)
+            };
             Slot {
                 place,
                 proven_mark,
                 likely_mark: proven_mark.or(is_point.then_some(Decimal::Point)),
                 dates: (format.dates)
                     .or_else(|| time::proven_order(texts().take_while(|_| has_dates))),
-                has_day_numbers: has_day_numbers
-                    && !is_live_log
+                has_day_numbers: !is_live_log
+                    && rows().take(20).all(is_day_number)
                     && named_role(name, Column(place)) == Some(Role::Counter),
                 is_literal: self.is_literal
                     || (is_live_log && name == "arm" && format.missing.is_none()),

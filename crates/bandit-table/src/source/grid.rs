@@ -15,6 +15,7 @@ pub(crate) struct Grid<R> {
     first: VecDeque<Result<Record>>,
     rest: R,
     width: usize,
+    is_delimited: bool,
     /// The header's text, to know it again where files were joined.
     header: Option<Vec<u8>>,
     /// What the first column holds in the first rows, to tell a footer from a row that is cut short.
@@ -50,6 +51,7 @@ impl<R: Rows> Grid<R> {
             first: first.into_iter().map(Ok).chain(fault.map(Err)).collect(),
             rest: cells,
             width,
+            is_delimited: dialect.is_delimited,
             header: above.map(|header| header.text.as_slice().into()),
             first_cells: full_rows.map(|mut row| row.cells.swap_remove(0)).collect(),
             notes: notes.into_iter().map(Error::new).collect(),
@@ -118,8 +120,11 @@ impl<R: Rows> Grid<R> {
         if found >= width && !(width..found).any(|place| record.is_filled(place)) {
             return Ok(());
         }
-        let hint =
-            if found > width { ": put quotes round a cell that holds the delimiter" } else { "" };
+        let hint = match (found > width, self.is_delimited) {
+            (true, true) => ": put quotes round a cell that holds the delimiter",
+            (true, false) => ": clear the cells beside the table, or give their column a name",
+            (false, _) => "",
+        };
         let cause = format!("the table has {width} columns, but this row has {found}{hint}");
         Err(Error::new(cause).at_line(record.line))
     }

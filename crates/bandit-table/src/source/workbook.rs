@@ -136,23 +136,31 @@ fn only_sheet(book: &mut Sheets<Cursor<&[u8]>>) -> Result<Vec<Cell>> {
 
 fn cells_of(book: &mut Sheets<Cursor<&[u8]>>, name: &str) -> Result<Vec<Cell>> {
     let (mut cells, mut size) = (Vec::new(), 0);
-    let mut keep = |row, column, value: Data| {
+    let mut keep = |(row, column), value: Data| {
         size += size_of::<Cell>() + if let Data::String(text) = &value { text.len() } else { 0 };
         cells.extend((value != Data::Empty).then_some((row, column, value)));
         WORKBOOK_BYTES.check(size as u64)
     };
     // A whole range would take memory for every empty cell, and for each use of a shared text.
-    if let Sheets::Xlsx(book) = book {
-        let mut sheet = book.worksheet_cells_reader(name).map_err(unreadable)?;
-        while let Some(cell) = sheet.next_cell().map_err(unreadable)? {
-            let (row, column) = cell.get_position();
-            keep(row, column, cell.get_value().clone().into())?;
+    match book {
+        Sheets::Xlsx(book) => {
+            let mut sheet = book.worksheet_cells_reader(name).map_err(unreadable)?;
+            while let Some(cell) = sheet.next_cell().map_err(unreadable)? {
+                keep(cell.get_position(), cell.get_value().clone().into())?;
+            }
         }
-    } else {
-        let range = book.worksheet_range(name).map_err(unreadable)?;
-        let (top, left) = range.start().unwrap_or_default();
-        for (row, column, value) in range.used_cells() {
-            keep(top + row as u32, left + column as u32, value.clone())?;
+        Sheets::Xlsb(book) => {
+            let mut sheet = book.worksheet_cells_reader(name).map_err(unreadable)?;
+            while let Some(cell) = sheet.next_cell().map_err(unreadable)? {
+                keep(cell.get_position(), cell.get_value().clone().into())?;
+            }
+        }
+        _ => {
+            let range = book.worksheet_range(name).map_err(unreadable)?;
+            let (top, left) = range.start().unwrap_or_default();
+            for (row, column, value) in range.used_cells() {
+                keep((top + row as u32, left + column as u32), value.clone())?;
+            }
         }
     }
     Ok(cells)
@@ -160,6 +168,7 @@ fn cells_of(book: &mut Sheets<Cursor<&[u8]>>, name: &str) -> Result<Vec<Cell>> {
 
 fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::new(format_args!(
-        "cannot read it as a workbook ({cause}): unpack an archive, or remove a password"
+        "cannot read it as a workbook ({cause}): unpack an archive, remove a password, or \
+         clear stray cells far from the table"
     ))
 }
