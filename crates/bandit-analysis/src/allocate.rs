@@ -23,6 +23,7 @@ mod log;
 mod markers;
 mod page;
 mod read;
+mod retired;
 mod splits;
 mod text;
 mod time;

@@ -1,4 +1,4 @@
-//! From a table to an answer: verdicts, estimates from logs and combined forecasts.
+#![doc = include_str!("../README.md")]
 
 pub mod allocate;
 pub mod evaluate;

@@ -52,6 +52,10 @@ mod units;
 
 pub mod verdict;
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 pub use bandit_core::{
     ArmSummary, Chances, ChangeArms, Choice, ContextualPolicy, Error, Experts, Forget, Generator,
     Inspect, Learner, Policy, Probabilities, Rescaled, Serve, Ticket, Totals, UpdateTotals,

@@ -192,13 +192,18 @@ fn row_cells() -> Vec<Cell> {
     let short = |draw: Draw| Some(Draw { propensity: draw.propensity, ..Draw::default() });
     let mut cells = vec![
         Cell::new("totals alone, a jump", 1_000, |rng| rows::totals(false, rng)),
-        Cell::new("hourly shares, times, 20 a day", 200, |rng| rows::hourly(20, 1.0, rng)),
-        Cell::new("hourly shares, times, 1000 a day", 200, |rng| rows::hourly(1_000, 1.0, rng)),
+        Cell::new("hourly shares, times, 20 a day", 200, |rng| rows::hourly(20, 1.0, false, rng)),
+        Cell::new("hourly shares, times, 1000 a day", 200, |rng| {
+            rows::hourly(1_000, 1.0, false, rng)
+        }),
         Cell::new("repeat visitors", 300, |rng| rows::repeat_visitors(true, rng)),
         Cell::new("contextual log", 200, |rng| rows::contextual(Some, rng)),
         Cell::new("contextual log, six columns", 200, move |rng| rows::contextual(short, rng)),
     ];
     cells.extend(live_cells(1.0));
+    cells.push(Cell::new("hourly shares, dates, rows in order", 200, |rng| {
+        rows::hourly(1_000, 86_400.0, true, rng)
+    }));
     cells
 }
 
@@ -241,7 +246,7 @@ fn wrong_variants() -> Vec<Cell> {
         Cell::new("adding up weekdays and weekends", 1_000, ignoring_periods),
         Cell::new("calling a jump steady", 500, |rng| rows::totals(true, rng)),
         Cell::new("daily periods over hourly shares", 250, |rng| {
-            rows::hourly(1_000, 86_400.0, rng)
+            rows::hourly(1_000, 86_400.0, false, rng)
         }),
         Cell::new("counting each visit as a unit", 500, |rng| rows::repeat_visitors(false, rng)),
         Cell::new("ignoring a contextual log's propensities", 250, |rng| {

@@ -75,9 +75,9 @@ pub(super) fn withheld(reason: Withheld, leader: &str, arms: &[String]) -> Strin
              they are. Give --cumulative if they are, or --no-cumulative if each row stands alone."
         }
         Withheld::DriftWithinPeriods => {
-            "The order of the rows shows that the shares changed within periods while the rewards \
-             drifted, which favours some arm. Give each row its time of day or its propensity, or \
-             --steady if the order means nothing and the rates were steady."
+            "The order of the rows shows that the shares changed within periods, and the drift of \
+             the rewards could explain the lead. Give each row its time of day or its propensity, \
+             or --steady if the rates were steady."
         }
         Withheld::NoOverlap(rival) => {
             return format!(
@@ -97,7 +97,7 @@ pub(super) fn withheld(reason: Withheld, leader: &str, arms: &[String]) -> Strin
              had other visitors. Give the experiment a floor and a policy that logs propensities."
         }
         Withheld::UnknownEligibility => {
-            "The propensities change from row to row, and show that some arm had no chance on part \
+            "The propensities change from row to row, and show that some arm could not be drawn for part \
              of the traffic. Log the columns \"eligible\" and \"least_propensity\", as bandit-live \
              does, or give --steady if the rates were steady and the policy saw no context."
         }

@@ -79,7 +79,7 @@ pub struct Arm {
 pub struct Verdict {
     /// Whether the leader is the best arm, or within the tolerance of it.
     pub stop: bool,
-    /// The arm with the best adjusted mean.
+    /// The arm with the best adjusted mean, apart from those that a log has retired.
     pub leader: String,
     /// The rival least ruled out.
     pub challenger: Option<String>,
@@ -191,9 +191,13 @@ struct Judge<'a> {
 impl Judge<'_> {
     /// The arms, the verdict, and whether comparisons within the cohort's periods could mislead.
     fn answer(&self, cohort: &Cohort) -> Result<(Vec<Arm>, Verdict, bool), bandit_core::Error> {
-        let analysis = Analysis::new(&cohort.periods, self.rule)?;
+        let in_service = Analysis::among(&cohort.periods, self.rule, &self.data.in_service)?;
+        let mut shares = in_service.shares(self.options.goal, self.options.floor)?;
+        // Once all its rivals are retired, the question is whether the last arm beat them.
+        let is_over = self.data.in_service.len() == 1;
+        let analysis =
+            if is_over { Analysis::new(&cohort.periods, self.rule)? } else { in_service };
         let reason = cohort.withheld(&analysis);
-        let mut shares = analysis.shares(self.options.goal, self.options.floor)?;
         // Traffic must not follow sums that are known to mislead.
         if reason == Some(Withheld::RunningTotals) || self.data.has_uneven_groups {
             shares.fill(1.0 / cohort.periods.totals().len() as f64);
@@ -249,7 +253,7 @@ impl Judge<'_> {
         let (found, names) = (analysis.verdict(), self.data.arms.all());
         let withheld = (self.data.withheld.clone())
             .or_else(|| reason.map(|reason| advice::withheld(reason, &names[found.leader], names)));
-        let is_open = withheld.is_none() && !found.stop;
+        let is_open = withheld.is_none() && !found.stop && self.data.in_service.len() > 1;
         let days_a_unit = self.days(periods).map(|days| days / units(periods));
         let needed = |shares: &[f64]| -> Result<_, bandit_core::Error> {
             let trials = analysis.units_needed(shares)?.map(f64::ceil);

@@ -11,7 +11,7 @@ pub(super) struct Log {
     least_propensity: Option<Column>,
     period: Option<Column>,
     offered: Option<Column>,
-    eligible: Option<Column>,
+    pub(super) eligible: Option<Column>,
     slot: Option<Column>,
     /// Whether `bandit-live` wrote it, so that no row is a total and an empty reward is unknown.
     pub(super) is_live: bool,

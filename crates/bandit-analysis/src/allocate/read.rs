@@ -3,12 +3,13 @@
 use bandit_core::support::check::MAX_PULLS;
 use bandit_eval::verdict::{Collected, Collector, Layout, Observation, Rows, Shrunk};
 use bandit_table::limits::{self, Limit};
-use bandit_table::{Error, Input, Names, Result, Table, quoted};
+use bandit_table::{Error, Input, Names, Result, Table, listed_briefly, quoted};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::columns::{self, Columns, Measure};
 use super::log::Log;
 use super::markers::MarkedUsers;
+use super::retired::{LATEST_DECISIONS, LatestOffers};
 use super::splits::Splits;
 use super::time::{Calendar, Times};
 use super::{Options, advice};
@@ -20,6 +21,8 @@ const ARMS_OF_SEGMENTS: Limit = Limit { what: "arms, over all segments", most: 2
 pub(super) struct Data {
     pub(super) collected: Collected,
     pub(super) arms: Names,
+    /// The arms that a log has not retired, in order.
+    pub(super) in_service: Vec<usize>,
     pub(super) segments: Vec<String>,
     pub(super) calendar: Calendar,
     /// From the earliest time to the latest.
@@ -42,6 +45,7 @@ pub(super) fn read(input: Input, options: &Options) -> Result<Data> {
         times,
         splits,
         marked_users,
+        offers,
         unknown_rewards,
         earliest,
         latest,
@@ -72,6 +76,15 @@ pub(super) fn read(input: Input, options: &Options) -> Result<Data> {
         table
             .note(format_args!("took {marker} for no user, in {rows} of the rows (see --missing)"));
     }
+    let in_service = offers.in_service(&arms);
+    if in_service.len() < arms.all().len() {
+        let retired = (0..arms.all().len()).filter(|arm| in_service.binary_search(arm).is_err());
+        table.note(format_args!(
+            "took {} for retired, since none of the latest {LATEST_DECISIONS} decisions could have \
+             them. They get no share",
+            listed_briefly(retired.map(|arm| &arms.all()[arm]))
+        ));
+    }
     let split = splits.find(&table, options.steady);
     let named_user = marked_users.likely_name(collected.overall.periods.totals());
     Ok(Data {
@@ -80,6 +93,7 @@ pub(super) fn read(input: Input, options: &Options) -> Result<Data> {
         has_uneven_groups: split.is_some_and(|split| split.is_uneven),
         collected,
         arms,
+        in_service,
         segments: segments.all().to_vec(),
         calendar: times.into_calendar(),
         span: latest - earliest,
@@ -93,6 +107,7 @@ struct Reader {
     times: Times,
     splits: Splits,
     marked_users: MarkedUsers,
+    offers: LatestOffers,
     arms: Names,
     segments: Names,
     collector: Collector,
@@ -147,6 +162,7 @@ impl Reader {
             times,
             splits,
             marked_users: MarkedUsers::default(),
+            offers: LatestOffers::default(),
             arms: Names::new(limits::ARMS),
             segments: Names::new(SEGMENTS),
             collector: Collector::new(Layout {
@@ -199,6 +215,9 @@ impl Reader {
         };
         if let Some(column) = user.filter(|&it| observation.user.is_none() && row.may_be_name(it)) {
             self.marked_users.add(row, column, arm);
+        }
+        if let (Some(Log { eligible: Some(column), .. }), Some(draw)) = (&self.log, draw) {
+            self.offers.add(row, *column, observation.time, draw.offer);
         }
         self.earliest = self.earliest.min(observation.time);
         self.latest = self.latest.max(observation.time);

@@ -26,7 +26,8 @@ const MOST_VALUES_OF_COUNTS: usize = 10_000;
 /// A larger table of values by arms and periods is not tested, and its split counts as uneven.
 const MOST_EXPECTED_COUNTS: usize = 20_000_000;
 
-/// After so many events, one in `STRIDE` stands for the rest. A prime shares no period with a file.
+/// After so many events, one in `STRIDE` stands for the rest. It is prime, so that it does not
+/// fall in step with a pattern in the rows.
 const EVENTS_READ_IN_FULL: u64 = 100_000;
 const STRIDE: u64 = 61;
 

@@ -164,7 +164,7 @@ impl Allocation {
             |verdict: &&Verdict| verdict.withheld.is_none() && verdict.challenger.is_some();
         if verdicts().filter(is_given).any(|verdict| !verdict.stop && verdict.tolerance == 0.0) {
             lines.push(
-                "Equal arms never part: --tolerance sets a difference too small to matter.".into(),
+                "Equal arms never get a verdict unless --tolerance sets a difference too small to matter.".into(),
             );
         }
         if verdicts().any(|verdict| is_given(&verdict)) {

@@ -191,9 +191,6 @@ impl Part {
         };
         let is_epoch =
             |row: Row<'_>| row.number(column).is_ok_and(|time| (1e9..3e9).contains(&time));
-        // A spreadsheet counts days since 1900. These are the years 2000 to 2099.
-        let is_serial =
-            |row: Row<'_>| row.number(column).is_ok_and(|day| (36_526.0..73_051.0).contains(&day));
         // Periods need only be told apart, so a date such as 01/02/2024 can do without its order.
         let is_unclear = |row: Row<'_>| {
             let text = row.text(column).unwrap_or_default();
@@ -207,9 +204,6 @@ impl Part {
             Role::Time if filled().any(is_unclear) => (words(), Some(DAY)),
             Role::Time if is_mostly(&is_epoch) => (Spelling::Epoch, Some(1.0)),
             Role::Time => (Spelling::Date, Some(1.0)),
-            _ if name.to_lowercase().contains("stamp") && is_mostly(&is_serial) => {
-                (Spelling::Number, Some(DAY))
-            }
             _ if is_mostly(&|row| row.is_number(column)) => (Spelling::Number, named_unit),
             _ if is_mostly(&|row| time_of_day(&row, column).is_ok()) => {
                 (Spelling::TimeOfDay, Some(1.0))

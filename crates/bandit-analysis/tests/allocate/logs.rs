@@ -1,4 +1,6 @@
-use crate::{assert_withheld, counts, plain, rows};
+use serde_json::json;
+
+use crate::{allocate, assert_withheld, counts, plain, rows, shares};
 
 const HEADER: &str = "id,time,arm,reward,propensity,user,period,offered,eligible,least_propensity,page,slot,features";
 
@@ -64,6 +66,38 @@ fn arms_are_compared_only_where_both_were_eligible_and_in_the_same_slot() {
         (arm, reward, propensity, format!("{rest}{}", 1 + row % 2))
     };
     assert_equal_arms(&log(13, slots), "same propensities");
+}
+
+/// A is the best, but is retired before C comes. Of the others, C is the better.
+#[test]
+fn a_retired_arm_gets_no_share_and_blocks_no_verdict() {
+    let table = log(13, |row| {
+        let arms = if row < 3_000 { ["A", "B"] } else { ["B", "C"] };
+        let (arm, list) = (arms[row % 2], format!("\"[\"\"{}\"\"]\"", arms.join("\"\",\"\"")));
+        let one_in = [("A", 2), ("B", 10), ("C", 4)].iter().find(|it| it.0 == arm).unwrap().1;
+        (arm, row / 2 % one_in == 0, 0.5, format!("{},2,{list},0.5,,", row / 3_000))
+    });
+    let lines: Vec<_> = table.lines().collect();
+    let newest_first: Vec<_> = lines[..1].iter().chain(lines[1..].iter().rev()).copied().collect();
+    for table in [&table, &newest_first.join("\n")] {
+        let allocation = allocate(table, json!({"floor": 0.1, "control": "A"}));
+        let arm = |name| allocation.arms.iter().find(|arm| arm.name == name).unwrap();
+        assert_eq!(["A", "B", "C"].map(|name| arm(name).share), [0.0, 0.1, 0.9]);
+        assert!(allocation.verdict.stop && allocation.verdict.leader == "C", "{allocation}");
+        assert!(
+            arm("B").lift.unwrap().high < 0.0 && allocation.notes[0].contains("\"A\" for retired")
+        );
+    }
+
+    // With one arm left, the verdict still says whether it was the best.
+    let ended = plain(&log(13, |row| match row {
+        0..3_000 => (["A", "B"][row % 2], row % 4 == 0, 0.5, r#"0,2,"[""A"",""B""]",0.5,,"#.into()),
+        _ => ("B", false, 1.0, r#"1,1,"[""B""]",1,,"#.into()),
+    }));
+    assert_eq!(
+        (shares(&ended), &*ended.verdict.leader, ended.verdict.stop),
+        (vec![0.0, 1.0], "A", true)
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@
 //! few passes over the cells, with no matrix of arms by arms.
 
 use super::periods::Cell;
-use super::{Metric, Periods, Sample};
+use super::{Periods, Sample};
 
 /// More passes than this are needed only where arms are linked through a very long chain of periods.
 const MOST_PASSES: usize = 300;
@@ -48,11 +48,7 @@ pub(super) fn adjust(periods: &Periods) -> Vec<Adjusted> {
     let effects = solve(periods, excess, &information, negligible);
 
     let level = all.average() - dot(&units, &effects) / all.units;
-    let (least, most) = match periods.metric {
-        Metric::Rate => (0.0, 1.0),
-        Metric::Amount => (0.0, f64::MAX),
-        Metric::SignedAmount => (f64::MIN, f64::MAX),
-    };
+    let (least, most) = periods.metric.range();
     let adjusted = |arm: usize| Adjusted {
         mean: (level + effects[arm]).clamp(least, most),
         units: information[arm] * all.units / (all.units - units[arm]),

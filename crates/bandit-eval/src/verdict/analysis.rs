@@ -10,7 +10,8 @@ use super::beliefs::Beliefs;
 use super::pair::{Pair, Rewards};
 use super::{Lift, Metric, Periods, Withheld};
 
-/// The least by which the logarithm of decisive evidence lies below `z² / 2`.
+/// Evidence that is valid at any look grows more slowly than a likelihood ratio: its logarithm lies
+/// at least this far below `z² / 2`.
 const PRICE_OF_LOOKING: f64 = 1.5;
 
 /// What counts as a winner. Fix it before the experiment starts.
@@ -46,8 +47,8 @@ impl Rule {
     }
 
     /// The logarithm of the evidence that each of so many `claims` needs.
-    fn ln_threshold(&self, claims: usize) -> f64 {
-        (claims as f64 * self.analyses as f64 / (1.0 - self.confidence)).ln()
+    fn ln_threshold(&self, claims: f64) -> f64 {
+        (claims * self.analyses as f64 / (1.0 - self.confidence)).ln()
     }
 }
 
@@ -84,6 +85,8 @@ pub struct Analysis<'a> {
     pub(super) rule: Rule,
     rewards: Rewards,
     arms: Vec<Adjusted>,
+    /// The arms that may win and get traffic, in order.
+    pub(super) candidates: Vec<usize>,
     beliefs: Beliefs,
     probability_best: OnceCell<Vec<f64>>,
     leader: usize,
@@ -93,7 +96,7 @@ pub struct Analysis<'a> {
 #[derive(Clone, Debug)]
 struct Rival {
     arm: usize,
-    /// With the arm first that the leader's being best would put higher.
+    /// The leader comes first in it, or second if lower is better.
     pair: Pair,
     ln_evidence: f64,
 }
@@ -105,6 +108,20 @@ impl<'a> Analysis<'a> {
     /// Unless the confidence is in (0, 1), the tolerance is from 0 up and for rates below 1, and
     /// there is at least one analysis.
     pub fn new(periods: &'a Periods, rule: Rule) -> Result<Self, Error> {
+        Self::among(periods, rule, &Vec::from_iter(0..periods.totals.len()))
+    }
+
+    /// As [`new`](Self::new), where only the `candidates` are still in service. The other arms keep
+    /// their means and lifts, but are no rivals and get no share. The verdict's bar rises with
+    /// their number, since they may have been retired for what they showed.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new), and unless the candidates are one or more arms in increasing order.
+    pub fn among(periods: &'a Periods, rule: Rule, candidates: &[usize]) -> Result<Self, Error> {
+        let are_known = candidates.last().is_some_and(|&last| last < periods.totals.len());
+        if !are_known || !candidates.is_sorted_by(|a, b| a < b) {
+            return Err(Error::invalid("candidates", "they must be arms in increasing order"));
+        }
         check::open_unit("the confidence", rule.confidence)?;
         check::count("the number of analyses", rule.analyses as u64, 1, u64::MAX)?;
         let (most, allowed) = match periods.metric {
@@ -123,18 +140,25 @@ impl<'a> Analysis<'a> {
             let Adjusted { mean, units } = arms[arm];
             (units > 0.0, rule.sign() * mean, units)
         };
-        let leader = (0..arms.len())
-            .fold(0, |best, arm| if standing(arm) > standing(best) { arm } else { best });
-        let pairs = Pair::each(periods, leader, !rule.lower_is_better).into_iter().enumerate();
-        let rival = |(arm, pair): (usize, Pair)| Rival {
+        let better = |best, &arm| if standing(arm) > standing(best) { arm } else { best };
+        let leader = candidates.iter().fold(candidates[0], better);
+        let pairs = Pair::each(periods, leader, !rule.lower_is_better);
+        let rival = |&arm: &usize| Rival {
             arm,
-            pair,
-            ln_evidence: pair.ln_evidence(rewards, rule.tolerance),
+            pair: pairs[arm],
+            ln_evidence: pairs[arm].ln_evidence(rewards, rule.tolerance),
         };
-        let rivals = pairs.filter(|&(arm, _)| arm != leader).map(rival).collect();
-        let beliefs = Beliefs::new(periods, &arms, &rule)?;
-        let probability_best = OnceCell::new();
-        Ok(Self { periods, rule, rewards, arms, beliefs, probability_best, leader, rivals })
+        Ok(Self {
+            periods,
+            rule,
+            rewards,
+            beliefs: Beliefs::new(periods, &arms, &rule)?,
+            arms,
+            candidates: candidates.to_vec(),
+            probability_best: OnceCell::new(),
+            leader,
+            rivals: candidates.iter().filter(|&&arm| arm != leader).map(rival).collect(),
+        })
     }
 
     /// Whether to stop, and on which arm.
@@ -147,7 +171,7 @@ impl<'a> Analysis<'a> {
         let Some(weakest) = weakest else {
             return Verdict { stop: true, leader, challenger: None, p_value: 0.0 };
         };
-        let claims = self.arms.len() as f64 * self.rule.analyses as f64;
+        let claims = self.claims() * self.rule.analyses as f64;
         let p_value = (claims * (-weakest.ln_evidence).exp()).min(1.0);
         let stop = p_value < 1.0 - self.rule.confidence;
         Verdict { stop, leader, challenger: Some(weakest.arm), p_value }
@@ -176,7 +200,7 @@ impl<'a> Analysis<'a> {
     /// # Errors
     /// None that [`new`](Self::new) has not ruled out.
     pub fn intervals(&self) -> Result<Vec<(f64, f64)>, Error> {
-        let least = if self.periods.metric == Metric::SignedAmount { f64::MIN } else { 0.0 };
+        let (least, _) = self.periods.metric.range();
         let interval = |arm| self.beliefs.interval(arm, &self.rule);
         (0..self.arms.len())
             .map(|arm| interval(arm).map(|(low, high)| (low.max(least), high)))
@@ -185,12 +209,14 @@ impl<'a> Analysis<'a> {
 
     /// Each arm's probability of being best.
     pub fn probability_best(&self) -> &[f64] {
-        self.probability_best.get_or_init(|| self.beliefs.probability_best(0..self.arms.len()))
+        let candidates = self.candidates.iter().copied();
+        self.probability_best
+            .get_or_init(|| self.for_all(self.beliefs.probability_best(candidates)))
     }
 
     /// The mean reward that one expects to give up by settling on each arm now.
     pub fn expected_loss(&self) -> Vec<f64> {
-        self.beliefs.expected_loss()
+        self.beliefs.expected_loss(&self.candidates)
     }
 
     /// How to split the next traffic, with new arms [capped](bandit_core::traffic) and then every
@@ -199,19 +225,23 @@ impl<'a> Analysis<'a> {
     /// # Errors
     /// If not all arms can have the floor.
     pub fn shares(&self, goal: Goal, floor: f64) -> Result<Vec<f64>, Error> {
-        let units: Vec<u64> = self.arms.iter().map(|arm| arm.units.round() as u64).collect();
+        let units: Vec<u64> =
+            self.candidates.iter().map(|&arm| self.arms[arm].units.round() as u64).collect();
         let deciding = if goal == Goal::Decide { self.weights_to_decide() } else { Vec::new() };
         let policy = |open: &[usize]| {
+            let arms = open.iter().map(|&place| self.candidates[place]);
             Ok(match goal {
-                Goal::Earn if open.len() == units.len() => self.probability_best().to_vec(),
-                Goal::Earn => self.beliefs.probability_best(open.iter().copied()),
+                Goal::Earn if open.len() == units.len() => {
+                    arms.map(|arm| self.probability_best()[arm]).collect()
+                }
+                Goal::Earn => self.beliefs.probability_best(arms),
                 Goal::Decide => {
-                    let total: f64 = open.iter().map(|&arm| deciding[arm]).sum();
-                    open.iter().map(|&arm| deciding[arm] / total).collect()
+                    let total: f64 = open.iter().map(|&place| deciding[place]).sum();
+                    open.iter().map(|&place| deciding[place] / total).collect()
                 }
             })
         };
-        apply_floor(&apply_cap(&units, policy)?, floor)
+        Ok(self.for_all(apply_floor(&apply_cap(&units, policy)?, floor)?))
     }
 
     /// The lift over the `control` of each of `arms`, if they ran together and the control's mean
@@ -228,7 +258,7 @@ impl<'a> Analysis<'a> {
         control: usize,
     ) -> Result<Vec<Option<Lift>>, Error> {
         self.arms.get(control).ok_or(Error::UnknownArm { arm: control })?;
-        let ln_threshold = self.rule.ln_threshold(2 * self.rivals.len());
+        let ln_threshold = self.rule.ln_threshold(2.0 * (self.arms.len() - 1) as f64);
         let pairs = Pair::each(self.periods, control, false);
         let lift = |arm: usize| match pairs.get(arm).ok_or(Error::UnknownArm { arm })? {
             _ if arm == control => Ok(Some(Lift::default())),
@@ -245,7 +275,7 @@ impl<'a> Analysis<'a> {
     /// Unless there is one share for each arm.
     pub fn units_needed(&self, shares: &[f64]) -> Result<Option<f64>, Error> {
         check::length("the shares", shares, self.arms.len())?;
-        let threshold = self.rule.ln_threshold(self.arms.len());
+        let threshold = self.rule.ln_threshold(self.claims());
         let mut unsettled = self.rivals.iter().filter(|rival| rival.ln_evidence <= threshold);
         Ok(unsettled.try_fold(0.0, |most: f64, rival| {
             let gap = self.gap(rival)?;
@@ -254,8 +284,21 @@ impl<'a> Analysis<'a> {
         }))
     }
 
-    /// Each rival gets the weight `Σ w` that it still needs, so that all are ruled out together. The
-    /// leader then does best with the root of the sum of their squares.
+    /// The ways of being wrong: each arm against the best of the others, or against one that is
+    /// the best left after the retirements.
+    fn claims(&self) -> f64 {
+        self.arms.len() as f64 * (1 + self.arms.len() - self.candidates.len()) as f64
+    }
+
+    /// A value for every arm, from those of the candidates. The others get 0.
+    fn for_all(&self, values: Vec<f64>) -> Vec<f64> {
+        let mut all = vec![0.0; self.arms.len()];
+        self.candidates.iter().zip(values).for_each(|(&arm, value)| all[arm] = value);
+        all
+    }
+
+    /// Each rival's share is in proportion to the `Σ w` that it still needs, so that all are ruled out
+    /// together. The best share for the leader is then the root of the sum of their squares.
     fn weights_to_decide(&self) -> Vec<f64> {
         // A gap is taken a standard error smaller than it looks, so that an unlucky arm is not
         // dropped, and no smaller than the best-measured pair could tell from 0.
@@ -267,10 +310,11 @@ impl<'a> Analysis<'a> {
             Some(gap.shortfall.max(0.01) / (effect.powi(2) + resolution))
         };
         let needs: Vec<Option<f64>> = self.rivals.iter().map(need).collect();
-        let unknown = self.rule.ln_threshold(self.arms.len()) / resolution;
+        let unknown = self.rule.ln_threshold(self.claims()) / resolution;
         let mut weights: Vec<f64> = needs.into_iter().map(|need| need.unwrap_or(unknown)).collect();
         let squares: f64 = weights.iter().map(|weight| weight * weight).sum();
-        weights.insert(self.leader, squares.sqrt().max(f64::MIN_POSITIVE));
+        let place = self.candidates.partition_point(|&arm| arm < self.leader);
+        weights.insert(place, squares.sqrt().max(f64::MIN_POSITIVE));
         weights
     }
 
@@ -279,10 +323,9 @@ impl<'a> Analysis<'a> {
         if variance == 0.0 || rival.pair.has_few_amounts(self.rewards) {
             return None;
         }
-        // Evidence grows as z² / 2 only once the price of looking has been paid.
         let z = lead / variance.sqrt();
         let reached = rival.ln_evidence.min(0.5 * z.max(0.0).powi(2) - PRICE_OF_LOOKING);
-        let shortfall = self.rule.ln_threshold(self.arms.len()) - reached;
+        let shortfall = self.rule.ln_threshold(self.claims()) - reached;
         Some(Gap { effect: z / rival.pair.weight.sqrt(), shortfall })
     }
 }

@@ -62,13 +62,24 @@ impl Beliefs {
         }
     }
 
-    pub(super) fn expected_loss(&self) -> Vec<f64> {
-        match self {
-            Self::Rates(arms) => posterior::expected_loss(arms),
-            Self::Amounts(arms) => {
-                normal::expected_loss(&arms.iter().map(|arm| arm.normal).collect::<Vec<_>>())
-            }
-        }
+    /// What one expects to give up by settling on each arm, against the best of those in `among`.
+    pub(super) fn expected_loss(&self, among: &[usize]) -> Vec<f64> {
+        let (losses, means): (_, Vec<f64>) = match self {
+            Self::Rates(arms) => (
+                posterior::expected_loss(&among.iter().map(|&arm| arms[arm]).collect::<Vec<_>>()),
+                arms.iter().map(|arm| arm.mean()).collect(),
+            ),
+            Self::Amounts(arms) => (
+                normal::expected_loss(
+                    &among.iter().map(|&arm| arms[arm].normal).collect::<Vec<_>>(),
+                ),
+                arms.iter().map(|arm| arm.mean).collect(),
+            ),
+        };
+        let best = means[among[0]] + losses[0];
+        let mut all: Vec<f64> = means.iter().map(|mean| (best - mean).max(0.0)).collect();
+        among.iter().zip(losses).for_each(|(&arm, loss)| all[arm] = loss);
+        all
     }
 
     /// The credible interval of the arm's mean, no longer mirrored.

@@ -107,8 +107,8 @@ pub struct Cohort {
     pub periods: Periods,
     /// Why the rows allow no verdict, whatever the analysis says.
     fault: Option<Withheld>,
-    /// The periods if the rows are running totals, where that is possible but not likely.
-    if_running: Option<Periods>,
+    /// The periods under another possible reading of the rows, and what to say if they disagree.
+    other_reading: Option<(Periods, Withheld)>,
 }
 
 impl Cohort {
@@ -120,14 +120,15 @@ impl Cohort {
             verdict.challenger.filter(|_| verdict.stop).map(|_| verdict.leader)
         };
         self.fault.or(analysis.withheld()).or_else(|| {
-            let other = Analysis::new(self.if_running.as_ref()?, analysis.rule).ok()?;
-            (Some(winner(analysis)?) != winner(&other)).then_some(Withheld::MaybeRunningTotals)
+            let (leader, (periods, reason)) = (winner(analysis)?, self.other_reading.as_ref()?);
+            let other = Analysis::among(periods, analysis.rule, &analysis.candidates);
+            (other.ok().and_then(|other| winner(&other)) != Some(leader)).then_some(*reason)
         })
     }
 
     /// Whether rows were added up that could also be running totals.
     pub fn may_be_running(&self) -> bool {
-        self.if_running.is_some()
+        matches!(self.other_reading, Some((_, Withheld::MaybeRunningTotals)))
     }
 }
 
@@ -158,8 +159,8 @@ pub struct Collected {
 /// - **A log** is cut wherever its propensities change. If that leaves periods of under two units,
 ///   or shows that the policy saw a context, each row is instead weighted by the least propensity
 ///   over its own. All arms then stand for the same traffic, and no weight is above 1.
-/// - **Events that share a time,** such as a date, get no verdict if their order shows that the
-///   shares and the rewards both drifted within it.
+/// - **Events that share a time,** such as a date, can show by their order that the shares changed
+///   within it. A verdict must then hold with an allowance for the rewards' drift.
 ///
 /// Memory grows with the users, the arms and the periods, and not with the rows.
 ///
@@ -199,6 +200,8 @@ struct Seen {
     randomised_rows: u64,
     amounts: bool,
     negative_amounts: bool,
+    /// Whether a user's rewards add up to more than 1.
+    repeated_successes: bool,
     draws: bool,
     unknown_eligibility: bool,
 }
@@ -240,14 +243,17 @@ impl Collector {
     fn observe(&mut self, sample: Sample, draw: Option<Draw>, weight: Weight) {
         let seen = &mut self.seen;
         seen.rows += 1;
-        seen.amounts |= match self.layout.rows {
+        let is_amount = match self.layout.rows {
             Rows::Events => (sample.sum != 0.0) & (sample.sum != 1.0),
             Rows::Counts => false,
             Rows::Sums => true,
         };
-        // Without a negative amount, the square of the sum is at least the sum of the squares.
-        seen.negative_amounts |=
-            sample.sum < 0.0 || 2.0 * sample.sum * sample.sum < sample.squared_deviations;
+        if is_amount {
+            seen.amounts = true;
+            // Without a negative amount, the square of the sum is at least the sum of the squares.
+            seen.negative_amounts |=
+                sample.sum < 0.0 || 2.0 * sample.sum * sample.sum < sample.squared_deviations;
+        }
         if let Some(draw) = draw {
             seen.draws = true;
             seen.randomised_rows += u64::from(weight.is_randomised());

@@ -52,10 +52,10 @@ impl Rewards {
         }
     }
 
-    /// The amount that plays the part of 1 in a rate, given the variance of a unit.
+    /// The unit in which amounts are measured, so that the values of `λ` chosen for rates suit them.
     ///
-    /// A rate of 7% has a standard deviation of a quarter. Counting a user's rewards makes the bar
-    /// rise with time even when no new users come, as looking again and again requires.
+    /// It is four standard deviations of one reward, as 1 is for a rate of 7%. Dividing by a user's
+    /// number of rewards raises the bar as they return, which repeated looks need even with no new users.
     pub(super) fn scale(self, variance: f64) -> f64 {
         4.0 * (variance / self.per_unit).sqrt()
     }

@@ -15,6 +15,17 @@ pub enum Metric {
     SignedAmount,
 }
 
+impl Metric {
+    /// The least and the greatest reward.
+    pub(super) fn range(self) -> (f64, f64) {
+        match self {
+            Self::Rate => (0.0, 1.0),
+            Self::Amount => (0.0, f64::MAX),
+            Self::SignedAmount => (f64::MIN, f64::MAX),
+        }
+    }
+}
+
 /// One arm's units in one period.
 pub(super) type Cell = (usize, Sample);
 

@@ -10,7 +10,8 @@ pub enum Withheld {
     RunningTotals,
     /// No count ever falls, and the verdict would not stand if the rows were running totals.
     MaybeRunningTotals,
-    /// The order of the events shows that the shares and the rewards drifted within periods.
+    /// The order of the events shows that the shares changed within periods, and the drift of the
+    /// rewards there could explain the verdict.
     DriftWithinPeriods,
     /// This rival never had a period in common with the leader.
     NoOverlap(usize),

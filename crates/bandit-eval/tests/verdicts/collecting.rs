@@ -155,7 +155,8 @@ fn two_periods_get_no_verdict_that_rests_on_adding_up_running_totals() {
     assert_eq!(two([(180, 6_000), (190, 6_000)], [(210, 7_000), (215, 7_000)]), None);
 }
 
-/// The bar is four standard errors, so a day without bias is withheld less than once in 10,000.
+/// Each lead or bias is over seven standard errors, and shares that stand still pass for changing
+/// ones less than once in 10,000.
 #[test]
 fn the_order_of_dated_events_shows_drift_within_a_day() {
     let week = |shares: [f64; 2], rates: [[f64; 2]; 2], has_users: bool| -> Vec<_> {
@@ -169,12 +170,13 @@ fn the_order_of_dated_events_shows_drift_within_a_day() {
         };
         (0..14_000).map(row).collect()
     };
-    let (rising, steady) = ([[0.1; 2], [0.2; 2]], [[0.1, 0.5]; 2]);
+    let (rising, steady) = ([[0.1; 2], [0.3; 2]], [[0.1, 0.5]; 2]);
     for timescale in [Timescale::Ordered, Timescale::Numbers] {
         for has_users in [false, true] {
             let found = |shares, rates| fault(&events(timescale, week(shares, rates, has_users)));
             assert_eq!(found([0.3, 0.7], rising), Some(Withheld::DriftWithinPeriods));
             assert_eq!([found([0.3, 0.3], rising), found([0.3, 0.7], steady)], [None; 2]);
+            assert_eq!(found([0.45, 0.55], [[0.1, 0.5], [0.2, 0.6]]), None);
         }
     }
     let mut rows = week([0.5; 2], steady, false);

@@ -2,14 +2,15 @@
 //!
 //! Events often carry only their date, but still stand in the order of time. If rewards rise through
 //! the day, an arm whose rows come late has an advantage: the slope of the reward on a row's rank,
-//! times how much later than the others its rows came. That is its bias.
+//! times how much later than the others its rows came. That is its bias, as in analysis of covariance.
 
 use super::cells::Cells;
 
-/// A bias counts if it is this many of its own standard errors from 0,
+/// Biases count once one of them is this many standard errors from what steady shares would give.
 const CERTAIN: f64 = 4.0;
-/// and this many standard errors of the arm's lead.
-const MATERIAL: f64 = 0.5;
+
+/// A straight line catches only a part of a drift, so this multiple of each bias is taken out.
+const MARGIN: f64 = 3.0;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Drift {
@@ -27,14 +28,6 @@ struct Sequence {
     latest: (usize, bool),
     /// How often each of those two changed. A sorted file has next to no changes of one.
     changes: (u64, u64),
-}
-
-/// Sums over the periods, for one arm.
-#[derive(Clone, Copy, Default)]
-struct Bias {
-    value: f64,
-    variance: f64,
-    variance_of_lead: f64,
 }
 
 impl Drift {
@@ -56,49 +49,40 @@ impl Drift {
         self.cells[place].1 += period.units * reward;
     }
 
-    /// Whether the drift within periods surely gave one of the `arms` a material advantage.
-    pub(super) fn biases_an_arm(&self, cells: &Cells, arms: usize) -> bool {
+    /// If the shares surely changed within periods: how much of each cell's sum that may explain.
+    pub(super) fn doubtful_sums(&self, cells: &Cells, arms: usize) -> Option<Vec<f64>> {
         let mut places: Vec<_> = (0..self.cells.len()).collect();
         places.retain(|&place| cells.all[place].sample.units > 0.0);
         places.sort_by_key(|&place| cells.all[place].period);
-        let mut biases = vec![Bias::default(); arms];
+        let (mut sums, mut biases) = (vec![0.0; self.cells.len()], vec![(0.0, 0.0); arms]);
         for places in places.chunk_by(|&a, &b| cells.all[a].period == cells.all[b].period) {
-            self.add_period(cells, places, &mut biases);
-        }
-        biases.iter().any(|bias| {
-            let least =
-                f64::max(CERTAIN.powi(2) * bias.variance, MATERIAL.powi(2) * bias.variance_of_lead);
-            bias.value.powi(2) > least
-        })
-    }
+            let Sequence { units, changes, .. } = self.periods[cells.all[places[0]].period];
+            let own_units = |place: usize| cells.all[place].sample.units;
+            let lateness =
+                |place: usize| self.cells[place].0 - own_units(place) * (units + 1.0) / 2.0;
+            let over_cells =
+                |term: &dyn Fn(usize) -> f64| places.iter().map(|&p| term(p)).sum::<f64>();
 
-    fn add_period(&self, cells: &Cells, places: &[usize], biases: &mut [Bias]) {
-        let Sequence { units, changes, .. } = self.periods[cells.all[places[0]].period];
-        let each = || places.iter().map(|&place| (cells.all[place], self.cells[place]));
-        let lateness = |own_units: f64, ranks: f64| ranks - own_units * (units + 1.0) / 2.0;
-
-        // Sums of squares and products about each arm's own means, as in analysis of covariance.
-        let (mut of_ranks, mut of_rewards, mut of_both) =
-            ((units.powi(3) - units) / 12.0, 0.0, 0.0);
-        let mut changes_if_shuffled = units;
-        for (cell, (ranks, products)) in each() {
-            of_ranks -= lateness(cell.sample.units, ranks).powi(2) / cell.sample.units;
-            of_rewards += cell.sample.squared_deviations;
-            of_both += products - ranks * cell.sample.average();
-            changes_if_shuffled -= cell.sample.units.powi(2) / units;
-        }
-        let is_sorted = changes.0.min(changes.1) <= 2 * places.len() as u64
-            || (changes.0 as f64) < 0.1 * changes_if_shuffled;
-        let (slope, variance) = (of_both / of_ranks, of_rewards / units);
-        for (cell, (ranks, _)) in each() {
-            let (bias, own) = (&mut biases[cell.arm], cell.sample.units);
-            let (late, pairs) = (lateness(own, ranks), own * (units - own));
-            bias.variance_of_lead += variance * pairs / units;
-            if !is_sorted {
-                bias.value += slope * late;
-                bias.variance += slope.powi(2) * pairs * (units + 1.0) / 12.0
-                    + late.powi(2) * variance / of_ranks;
+            let changes_if_shuffled = units - over_cells(&|place| own_units(place).powi(2) / units);
+            let is_sorted = changes.0.min(changes.1) <= 2 * places.len() as u64
+                || (changes.0 as f64) < 0.1 * changes_if_shuffled;
+            if is_sorted {
+                continue;
+            }
+            // The slope is fitted within arms, so that a better arm does not pass for a drift.
+            let covariance = over_cells(&|place| {
+                self.cells[place].1 - self.cells[place].0 * cells.all[place].sample.average()
+            });
+            let between_arms = over_cells(&|place| lateness(place).powi(2) / own_units(place));
+            let slope = covariance / ((units.powi(3) - units) / 12.0 - between_arms);
+            for &place in places {
+                let (own, (bias, variance)) = (own_units(place), &mut biases[cells.all[place].arm]);
+                sums[place] = MARGIN * slope * lateness(place);
+                *bias += slope * lateness(place);
+                *variance += slope.powi(2) * own * (units - own) * (units + 1.0) / 12.0;
             }
         }
+        let is_certain = |&(bias, variance): &(f64, f64)| bias.abs() > CERTAIN * variance.sqrt();
+        biases.iter().any(is_certain).then_some(sums)
     }
 }

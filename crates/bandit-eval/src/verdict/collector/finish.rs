@@ -1,6 +1,6 @@
 //! Settles the periods once all rows are in, and says what they cannot support.
 
-use super::cells::Period;
+use super::cells::{Cell, Period};
 use super::running::{Running, Series};
 use super::users::Census;
 use super::weights::Weighted;
@@ -22,61 +22,88 @@ impl Collector {
     /// # Panics
     /// If there are no arms, or a row had an arm or a segment beyond these.
     pub fn finish(mut self, arms: usize, segments: usize) -> Result<Collected, Shrunk> {
-        let (census, has_repeats) = self.add_users();
-        let has_drift = self.drift.take().is_some_and(|it| it.biases_an_arm(&self.cells, arms));
+        let census = self.add_users();
+        self.settle(&census, arms, segments)
+    }
+
+    fn settle(
+        mut self,
+        census: &Census,
+        arms: usize,
+        segments: usize,
+    ) -> Result<Collected, Shrunk> {
+        let doubtful_sums =
+            self.drift.take().and_then(|drift| drift.doubtful_sums(&self.cells, arms));
+        let mut other_reading =
+            doubtful_sums.map(|sums| (self.without(&sums), Withheld::DriftWithinPeriods));
         if !self.seen.draws {
             self.choose_width();
         } else if self.weighted.is_none() && self.cells.efficiency() < LEAST_EFFICIENCY_OF_LOGS {
             self.start_weighting();
         }
         let running = if census.users == 0 { self.handle_running_totals()? } else { Running::No };
-        let if_running = (running == Running::Possible).then(|| {
+        if running == Running::Possible {
             let layout = Layout { cumulative: Some(true), ..self.layout };
-            Self { layout, ..self.clone() }.finish(arms, segments)
-        });
+            other_reading = Some((Self { layout, ..self.clone() }, Withheld::MaybeRunningTotals));
+        }
         let basis = self.basis();
         if basis == Basis::Totals {
             self.regroup(|_| 0);
         }
 
-        let is_rate = !self.seen.amounts && !has_repeats && self.weighted.is_none();
-        let (overall, parts) = self.periods(self.empty(arms, is_rate, &census), segments);
+        let (overall, parts) = self.periods(self.empty(arms, census), segments);
         let is_unrandomised = self.seen.draws && 2 * self.seen.randomised_rows < self.seen.rows;
         let shared_fault = [
             (running == Running::Likely, Withheld::RunningTotals),
             (census.is_sorted_by_arm, Withheld::SortedByArm),
             (is_unrandomised && !overall.has_overlap(), Withheld::NotRandomised),
-            (has_drift, Withheld::DriftWithinPeriods),
             (self.weights_fall_short(), Withheld::UnknownEligibility),
         ];
         let shared_fault = shared_fault.into_iter().find(|fault| fault.0).map(|fault| fault.1);
         let cohort = |periods: Periods| {
             let is_uneven = basis == Basis::Totals && !self.layout.steady && is_uneven(&periods);
             let fault = shared_fault.or(is_uneven.then_some(Withheld::UnevenTotals));
-            Cohort { periods, fault, if_running: None }
+            Cohort { periods, fault, other_reading: None }
         };
-        let (mut overall, mut segments): (_, Vec<_>) =
+        let (mut overall, mut parts): (_, Vec<_>) =
             (cohort(overall), parts.into_iter().map(cohort).collect());
-        overall.fault = overall.fault.or(segments.iter().find_map(|part| part.fault));
-        if let Some(other) = if_running.transpose()? {
-            overall.if_running = Some(other.overall.periods);
-            for (segment, other) in segments.iter_mut().zip(other.segments) {
-                segment.if_running = Some(other.periods);
+        overall.fault = overall.fault.or(parts.iter().find_map(|part| part.fault));
+        if let Some((collector, reason)) = other_reading {
+            let other = collector.settle(census, arms, segments)?;
+            overall.other_reading = Some((other.overall.periods, reason));
+            for (segment, other) in parts.iter_mut().zip(other.segments) {
+                segment.other_reading = Some((other.periods, reason));
             }
         }
         let (users, switched) = (census.users, census.switched);
-        Ok(Collected { overall, segments, basis, is_binary: !self.seen.amounts, users, switched })
+        Ok(Collected {
+            overall,
+            segments: parts,
+            basis,
+            is_binary: !self.seen.amounts,
+            users,
+            switched,
+        })
     }
 
-    /// Adds each user as one unit. Also returns whether one's rewards add up to more than 1.
-    fn add_users(&mut self) -> (Census, bool) {
+    /// Adds each user as one unit.
+    fn add_users(&mut self) -> Census {
         let (census, users) = std::mem::take(&mut self.users).finish();
-        let mut has_repeats = false;
         for user in users {
-            has_repeats |= user.sum > 1.0;
+            self.seen.repeated_successes |= user.sum > 1.0;
             self.add_to(user.place as usize, Sample::single(user.sum), user.weight);
         }
-        (census, has_repeats)
+        census
+    }
+
+    /// A copy with these `sums` taken out of the cells.
+    fn without(&self, sums: &[f64]) -> Self {
+        let (mut copy, metric) = (self.clone(), self.metric());
+        for (Cell { sample, .. }, sum) in copy.cells.all.iter_mut().zip(sums) {
+            let (least, most) = metric.range();
+            sample.sum = (sample.sum - sum).clamp(least, most * sample.units.max(1.0));
+        }
+        copy
     }
 
     fn choose_width(&mut self) {
@@ -123,13 +150,18 @@ impl Collector {
         }
     }
 
-    fn empty(&self, arms: usize, is_rate: bool, census: &Census) -> Periods {
-        let metric = match () {
-            () if is_rate => Metric::Rate,
-            () if self.seen.negative_amounts => Metric::SignedAmount,
-            () => Metric::Amount,
-        };
-        let mut empty = Periods::new(arms, metric).expect("there are arms");
+    fn metric(&self) -> Metric {
+        if self.seen.negative_amounts {
+            Metric::SignedAmount
+        } else if self.seen.amounts || self.seen.repeated_successes || self.weighted.is_some() {
+            Metric::Amount
+        } else {
+            Metric::Rate
+        }
+    }
+
+    fn empty(&self, arms: usize, census: &Census) -> Periods {
+        let mut empty = Periods::new(arms, self.metric()).expect("there are arms");
         let units = self.seen.rows - census.rows + census.units;
         empty.rewards_per_unit = (self.seen.rows as f64 / units as f64).max(1.0);
         empty

@@ -11,9 +11,9 @@ const POWERS: usize = 31;
 
 /// What the rows' times are.
 ///
-/// A period of `n` units says as much as `n − 1` would in a long one. Buckets are widened until
-/// that leaves enough: nine tenths below an hour, and only a quarter from there on, where a wider
-/// bucket would soon span a change of shares.
+/// Each period costs one unit's worth of information. So buckets are widened until enough is left:
+/// nine tenths while they are shorter than an hour, and a quarter from there on, since a wider one
+/// would soon span a change of shares.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Timescale {
     /// There are none.
@@ -25,7 +25,7 @@ pub enum Timescale {
     Names,
     /// Seconds since a midnight, in buckets from a minute to a week.
     Clock,
-    /// Numbers in an unknown unit, in buckets that leave half.
+    /// Numbers in an unknown unit, in buckets that leave half of the information.
     Numbers,
 }
 
