@@ -17,15 +17,18 @@ use crate::{Result, Row, Table};
 /// assert_eq!(holdout.rows(&table).map(|row| row.line()).collect::<Vec<_>>(), [5]);
 /// # Ok::<(), bandit_table::Error>(())
 /// ```
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Holdout {
     share: f64,
-    /// The rows kept back, each with its part.
-    kept: VecDeque<(usize, Batch)>,
+    /// The rows kept back, in batches that each come from one part of the table.
+    batches: VecDeque<(usize, Batch)>,
+    /// The rows of the first batch that have been passed on.
+    passed: usize,
     bytes: usize,
     rows_read: u64,
-    /// The row that was last passed on, whose memory the next one reuses.
-    passed: Option<(usize, Batch)>,
+    rows_kept: u64,
+    /// A batch that has been passed on, whose memory the next one reuses.
+    spare: Batch,
 }
 
 impl Holdout {
@@ -34,7 +37,7 @@ impl Holdout {
 
     /// Keeps back this `share` of the rows, rounded down.
     pub fn new(share: f64) -> Self {
-        Self { share, kept: VecDeque::new(), bytes: 0, rows_read: 0, passed: None }
+        Self { share, ..Self::default() }
     }
 
     /// The next row of `table` that is not in its last part.
@@ -42,30 +45,68 @@ impl Holdout {
     /// # Errors
     /// As [`Table::next_row`].
     pub fn next_row<'a>(&'a mut self, table: &'a mut Table) -> Result<Option<Row<'a>>> {
-        while self.kept.len() as f64 <= self.share * self.rows_read as f64
+        if self.batches.front().is_some_and(|(_, batch)| batch.len() == self.passed) {
+            (_, self.spare) = self.batches.pop_front().unwrap_or_default();
+            (self.bytes, self.passed) = (self.bytes - self.spare.size(), 0);
+            self.spare.clear();
+        }
+        while self.rows_kept as f64 <= self.share * self.rows_read as f64
             && self.bytes <= Self::MAX_BYTES
         {
             if table.next_row()?.is_none() {
                 return Ok(None);
             }
-            self.rows_read += 1;
-            let mut spare = self.passed.take().unwrap_or_default().1;
-            spare.clear();
-            spare.push(table.row().cells);
-            self.bytes += spare.size();
-            self.kept.push_back((table.current, spare));
+            self.keep(table);
         }
-        let Some(next) = self.kept.pop_front() else { return Ok(None) };
-        self.bytes -= next.1.size();
-        Ok(Some(row_of(table, self.passed.insert(next))))
+        (self.rows_kept, self.passed) = (self.rows_kept - 1, self.passed + 1);
+        Ok(self.batches.front().map(|first| row_of(table, first, self.passed - 1)))
     }
 
     /// The rows kept back from `table`. They are its last part once `next_row` has given `None`.
-    pub fn rows<'a>(&'a self, table: &'a Table) -> impl ExactSizeIterator<Item = Row<'a>> {
-        self.kept.iter().map(|kept| row_of(table, kept))
+    pub fn rows<'a>(&'a self, table: &'a Table) -> impl Iterator<Item = Row<'a>> {
+        let rows =
+            move |kept: &'a (_, Batch)| (0..kept.1.len()).map(move |row| row_of(table, kept, row));
+        self.batches.iter().flat_map(rows).skip(self.passed)
+    }
+
+    /// Keeps back the table's current row.
+    fn keep(&mut self, table: &Table) {
+        const BATCH_BYTES: usize = 16 << 10;
+        let has_room =
+            |(part, batch): &(_, Batch)| *part == table.current && batch.size() < BATCH_BYTES;
+        if !self.batches.back().is_some_and(has_room) {
+            self.bytes += self.spare.size();
+            self.batches.push_back((table.current, std::mem::take(&mut self.spare)));
+        }
+        let (_, batch) = self.batches.back_mut().expect("there is a batch with room");
+        self.bytes -= batch.size();
+        batch.push(table.row().cells);
+        self.bytes += batch.size();
+        (self.rows_read, self.rows_kept) = (self.rows_read + 1, self.rows_kept + 1);
     }
 }
 
-fn row_of<'a>(table: &'a Table, (part, batch): &'a (usize, Batch)) -> Row<'a> {
-    Row { heading: &table.heading, dialect: &table.dialects[*part], cells: batch.row(0) }
+fn row_of<'a>(table: &'a Table, (part, batch): &'a (usize, Batch), place: usize) -> Row<'a> {
+    Row { heading: &table.heading, dialect: &table.dialects[*part], cells: batch.row(place) }
+}
+
+#[cfg(test)]
+#[test]
+fn every_row_comes_once_across_batches_and_files() -> Result<()> {
+    use crate::{Column, Input};
+
+    let file = |numbers: std::ops::Range<u32>| {
+        let text = numbers.fold("x\n".to_owned(), |text, number| text + &format!("{number}\n"));
+        Input::reader("t", std::io::Cursor::new(text))
+    };
+    for (share, kept) in [(0.0, 0), (0.25, 1750), (0.9, 6300)] {
+        let mut table = file(0..6000).and(file(6000..7000)).open(&[])?;
+        let (mut holdout, mut next) = (Holdout::new(share), 0..7000);
+        while let Some(row) = holdout.next_row(&mut table)? {
+            assert_eq!(row.count(Column(0)).ok(), next.next());
+        }
+        assert_eq!(next.end - next.start, kept);
+        assert!(holdout.rows(&table).map(|row| row.count(Column(0)).unwrap()).eq(next));
+    }
+    Ok(())
 }

@@ -180,6 +180,28 @@ fn an_arm_is_the_same_however_its_accents_are_encoded() {
     assert_finds_the_best(&learnt["held_out"], BEST);
 }
 
+/// A coverage of 95% gives fewer than 88 of 100 with a probability under 0.002.
+#[test]
+fn the_logs_own_range_covers_heavy_tailed_rewards_where_the_normal_interval_fails() {
+    let (folder, mut rng, mut ours, mut normal) = (Folder::new(), seeded(1), 0, 0);
+    for _ in 0..100 {
+        // Pareto's distribution, with the mean 3 and an infinite variance.
+        let rewards: Vec<f64> = (0..500).map(|_| rng.random::<f64>().powf(-2.0 / 3.0)).collect();
+        let row = |reward| format!("{},{reward}\n", rng.random_range(0..2));
+        folder.write(
+            "a.csv",
+            "arm,reward\n".to_owned() + &rewards.iter().map(row).collect::<String>(),
+        );
+        let learnt = folder.json("learn a.csv --out m.json --propensity 1/2");
+        let end = |end| learnt["held_out"]["snips"][end].as_f64().unwrap();
+        ours += u32::from((end("low")..end("high")).contains(&3.0));
+        let mean = rewards[400..].iter().sum::<f64>() / 100.0;
+        let squares: f64 = rewards[400..].iter().map(|reward| (reward - mean).powi(2)).sum();
+        normal += u32::from((mean - 3.0).abs() < 1.96 * squares.sqrt() / 100.0);
+    }
+    assert!(ours >= 88 && normal < 88, "{ours} and {normal} of 100");
+}
+
 #[test]
 fn a_log_that_is_newest_first_gives_the_same_report() {
     let dated = |(n, row)| format!("{},{row}", 1_700_000_000 + n);
