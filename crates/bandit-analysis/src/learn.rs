@@ -21,19 +21,22 @@
 
 mod columns;
 mod leaks;
+mod learner;
 mod order;
+mod outcomes;
 mod text;
 
 use std::sync::Arc;
 
 use bandit_catalogue::{AnyNamedPolicy, ContextKind, Spec};
 use bandit_core::support::check;
-use bandit_core::{ChangeArms, Serve};
-use bandit_table::{Error, Holdout, Input, Names, Result, Row, limits};
+use bandit_table::{Error, Holdout, Input, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::evaluate::{self, Columns, Evaluation, Judge, Propensity, Target};
-use crate::model::{Contexts, Fingerprint};
+use self::learner::Learner;
+use self::outcomes::Outcomes;
+use crate::evaluate::{self, Columns, Evaluation, Judge, Target};
+use crate::model::is_in_first_half;
 pub use crate::model::{Feature, FeatureKind, Model};
 
 /// What to learn, and how to read the log. A column is given by its name, or its place from 1.
@@ -119,76 +122,90 @@ pub struct Learnt {
 /// The model is frozen before the last part and judged on it, as [`evaluate`] judges a target.
 /// Unless it is to stay [frozen](Options::frozen), it then learns that part too.
 ///
+/// Users whom the model has learnt from, and who keep their arms, would flatter it and are left out
+/// of the judging. If they have most of the last part, a model of half of the users is judged.
+///
 /// # Errors
 /// If an option is out of range, a column is missing, or a row is at fault.
 pub fn run(input: Input, options: &Options) -> Result<Learnt> {
     let (policy, format) = (options.new_policy()?, input.format().for_another_table());
-    let mut judging = options.for_judging()?;
+    let judging = options.for_judging()?;
     let named = options.features.iter().chain(&options.text).chain(&options.categories);
     let expected = [&options.arm, &options.reward, &options.propensity].into_iter().chain(named);
     let mut table = input.open(&expected.map(String::as_str).collect::<Vec<_>>())?;
     let columns = Columns::locate(&mut table, &judging, &format)?;
     let features = columns::features(&mut table, options, &columns)?;
-    let mut learner = Learner {
-        policy,
-        contexts: Contexts::new(&table, &features)?,
-        columns: columns.clone(),
-        arms: Names::new(limits::ARMS),
-        fingerprint: Fingerprint::new(&table),
-        sequence: order::Sequence::default(),
-        range: options.reward_range,
-        rewards: [f64::MAX, f64::MIN],
-        unknown_rewards: 0,
-    };
+    let new_learner = || Learner::new(policy.clone(), &features, &columns, &table);
+    let mut learner = new_learner()?;
+    let mut of_half =
+        (columns.user.is_some() && options.holdout > 0.0).then(new_learner).transpose()?;
+    let mut outcomes = Outcomes::new(columns.clone(), options.reward_range);
     order::reverse_if_newest_first(&mut table)?;
 
     let mut holdout = Holdout::new(options.holdout);
     while let Some(row) = holdout.next_row(&mut table)? {
-        if let Some(reward) = learner.reward_in(&row)? {
-            learner.learn(&row, reward)?;
+        let Some(reward) = outcomes.reward_in(&row)? else { continue };
+        learner.learn(&row, reward)?;
+        let user = columns.user.and_then(|column| row.key(column));
+        if let Some(of_half) = &mut of_half
+            && user.is_some_and(|user| is_in_first_half(&user))
+        {
+            of_half.learn(&row, reward)?;
         }
     }
-    let rows_before_holdout = learner.fingerprint.rows();
-    let frozen = Arc::new(Model::new(learner.policy.clone(), features.clone(), Default::default()));
-    let mut rewards_held_out = 0;
-    for row in holdout.rows(&table) {
-        let Some(reward) = learner.reward_in(&row)? else { continue };
-        rewards_held_out += 1;
-        if !options.frozen {
-            learner.learn(&row, reward)?;
-        }
-    }
+    let rewards = holdout.rows(&table).map(|row| outcomes.reward_in(&row));
+    let rewards = rewards.collect::<Result<Vec<_>>>()?;
+    let mut rows_before_holdout = learner.rows();
     if rows_before_holdout == 0 {
         return Err(table.error("no row before the held-out ones has a known reward"));
     }
-    if learner.unknown_rewards > 0 {
-        table.note(format_args!(
-            "did not learn {} rows whose reward is unknown",
-            learner.unknown_rewards
-        ));
+    if outcomes.unknown_rewards > 0 {
+        let rows = outcomes.unknown_rewards;
+        table.note(format_args!("did not learn {rows} rows whose reward is unknown"));
     }
-    learner.arms.alike().into_iter().for_each(|note| table.note(note));
 
-    let mut held_out = None;
-    if rewards_held_out > 0 {
-        learner.sequence.check(learner.arms.all().len(), &table)?;
-        let (range, assumption) = learner.reward_range();
-        (judging.target, judging.reward_range) = (vec![Target::Model(frozen)], range);
-        let mut judge = Judge::new(&mut table, columns, &judging, &format)?;
-        holdout.rows(&table).try_for_each(|row| judge.add(&row))?;
-        held_out.insert(judge.finish(&mut table)?).assumptions.extend(assumption);
+    let (mut held_out, rows_held_out) = (None, rewards.iter().flatten().count() as u64);
+    if rows_held_out > 0 {
+        outcomes.sequence.check(learner.arms.all().len(), &table)?;
+        let (reward_range, assumption) = outcomes.reward_range();
+        let mut assumptions = Vec::from_iter(assumption);
+        let mut judge = |learner: &Learner| {
+            let target = vec![Target::Model(Arc::new(learner.freeze()))];
+            let judging = evaluate::Options { target, reward_range, ..judging.clone() };
+            let mut judge = Judge::new(&mut table, columns.clone(), &judging, &format)?;
+            holdout.rows(&table).try_for_each(|row| judge.add(&row))?;
+            Ok::<_, Error>((judge.flattering_rows(), judge.finish(&mut table)?))
+        };
+        let (flattering_rows, mut judged) = judge(&learner)?;
+        if let Some(of_half) = of_half.filter(|_| 2 * flattering_rows > rows_held_out) {
+            judged = Evaluation { notes: judged.notes, ..judge(&of_half)?.1 };
+            assumptions.push(
+                "Few users were new, so the model judged had learnt only half of the users.".into(),
+            );
+            rows_before_holdout = of_half.rows();
+            if options.frozen {
+                learner = of_half;
+            }
+        }
+        judged.assumptions.extend(assumptions);
+        held_out = Some(judged);
     }
-    let notes = held_out
-        .as_mut()
-        .map_or_else(|| table.take_notes(), |judged| std::mem::take(&mut judged.notes));
+    for (row, reward) in holdout.rows(&table).zip(rewards).filter(|_| !options.frozen) {
+        reward.map_or(Ok(()), |reward| learner.learn(&row, reward))?;
+    }
+
+    learner.arms.alike().into_iter().for_each(|note| table.note(note));
+    let mut notes =
+        held_out.as_mut().map_or_else(Vec::new, |judged| std::mem::take(&mut judged.notes));
+    notes.extend(table.take_notes());
     Ok(Learnt {
-        policy: learner.policy.spec().to_string(),
-        rows: learner.fingerprint.rows(),
+        policy: policy.spec().to_string(),
+        rows: learner.rows(),
         arms: learner.arms.all().to_vec(),
-        features: features.clone(),
         rows_before_holdout,
         held_out,
-        model: Model::new(learner.policy, features, learner.fingerprint.finish(table.name())),
+        model: learner.finish(table.name()),
+        features,
         notes,
     })
 }
@@ -227,78 +244,5 @@ impl Options {
         let reward_range = self.reward_range.unwrap_or(options.reward_range);
         let options = evaluate::Options { reward_range, ..options };
         evaluate::evaluator(bandit_eval::Target::PerRow, &options).map(|_| options)
-    }
-}
-
-struct Learner {
-    policy: AnyNamedPolicy,
-    contexts: Contexts,
-    columns: Columns,
-    /// The policy's own arms.
-    arms: Names,
-    fingerprint: Fingerprint,
-    sequence: order::Sequence,
-    /// The rewards that the user allows, and the least and the greatest so far.
-    range: Option<[f64; 2]>,
-    rewards: [f64; 2],
-    unknown_rewards: u64,
-}
-
-impl Learner {
-    fn learn(&mut self, row: &Row<'_>, reward: f64) -> Result<()> {
-        let (context, hash) = self.contexts.read(row)?;
-        let (known, written) = (self.arms.all().len(), row.text(self.columns.arm)?);
-        let mut name = &*written;
-        if context.candidate_names().len() == 0 {
-            let id = self.arms.id_in(row, self.columns.arm)?;
-            name = &self.arms.all()[id];
-            if id == known {
-                // The policy starts with one arm, which the first name takes.
-                let arm = if id == 0 { Ok(0) } else { self.policy.add_arm() };
-                let named = arm.and_then(|arm| self.policy.name_arm(arm, name));
-                named.map_err(|cause| row.error_in(self.columns.arm, cause))?;
-            }
-        }
-        self.policy.learn(context, name, reward).map_err(|cause| row.error(cause))?;
-        self.fingerprint.add(row, &written, reward, hash);
-        Ok(())
-    }
-
-    /// Checks a row's outcome, and returns its reward unless a live experiment logged it as unknown.
-    fn reward_in(&mut self, row: &Row<'_>) -> Result<Option<f64>> {
-        if self.columns.offer.is_some() && row.is_missing(self.columns.reward) {
-            self.unknown_rewards += 1;
-            return Ok(None);
-        }
-        let propensity = match self.columns.propensity {
-            Propensity::Column(column) => {
-                check::positive_unit("the propensity", row.number(column)?)
-                    .map_err(|cause| row.error_in(column, cause))?
-            }
-            Propensity::Constant(value) => value,
-        };
-        let reward = row.number(self.columns.reward)?;
-        if let Some([low, high]) = self.range.filter(|&[low, high]| reward < low || reward > high) {
-            let cause = format_args!("{reward} is outside --reward-range {low},{high}");
-            return Err(row.error_in(self.columns.reward, cause));
-        }
-        self.rewards = [self.rewards[0].min(reward), self.rewards[1].max(reward)];
-        self.sequence.add(&row.key(self.columns.arm).unwrap_or_default(), reward, propensity);
-        Ok(Some(reward))
-    }
-
-    /// The range that the intervals allow for, and what that assumes.
-    fn reward_range(&self) -> ([f64; 2], Option<String>) {
-        let [low, high] = self.rewards;
-        let usual =
-            [[0.0, 1.0], [-1.0, 0.0]].into_iter().find(|range| range[0] <= low && high <= range[1]);
-        if let Some(range) = self.range.or(usual) {
-            return (range, None);
-        }
-        let [low, high] = if low < high { [low, high] } else { [low.min(0.0), high.max(0.0)] };
-        let assumption = format!(
-            "This assumes that rewards stay from {low} to {high}, as in the log (see --reward-range)."
-        );
-        ([low, high], Some(assumption))
     }
 }

@@ -3,6 +3,7 @@
 mod features;
 mod fingerprint;
 mod greedy;
+mod users;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -16,13 +17,14 @@ pub use features::{Feature, FeatureKind};
 pub(crate) use fingerprint::Fingerprint;
 use fingerprint::LogRecord;
 pub(crate) use greedy::{Greedy, Logged};
+pub(crate) use users::{Returning, Users, is_in_first_half};
 
 const FORMAT: &str = "bandits-model";
 const VERSION: u32 = 1;
 
 /// A policy that has learnt from a log, with the columns that it reads and a fingerprint of that log.
 ///
-/// Its file is one JSON object with `format`, `version`, `features`, `log` and `policy`. The last is
+/// Its file is one JSON object with `format`, `version`, `features`, `log`, `users` and `policy`. The last is
 /// the policy as the catalogue saves it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Model {
@@ -30,6 +32,8 @@ pub struct Model {
     version: Version,
     pub(crate) features: Vec<Feature>,
     pub(crate) log: LogRecord,
+    #[serde(default)]
+    pub(crate) users: Users,
     pub(crate) policy: AnyNamedPolicy,
 }
 
@@ -54,8 +58,13 @@ impl TryFrom<u32> for Version {
 }
 
 impl Model {
-    pub(crate) fn new(policy: AnyNamedPolicy, features: Vec<Feature>, log: LogRecord) -> Self {
-        Self { format: Format::Model, version: Version(VERSION), features, log, policy }
+    pub(crate) fn new(
+        policy: AnyNamedPolicy,
+        features: Vec<Feature>,
+        log: LogRecord,
+        users: Users,
+    ) -> Self {
+        Self { format: Format::Model, version: Version(VERSION), features, log, users, policy }
     }
 
     /// Reads a model file.

@@ -1,17 +1,21 @@
 //! Passes each row of a log to the estimates.
 
-use bandit_eval::{Comparison, Evaluator, Field, Report, RowError, Target as Resolved};
+mod finish;
+
+use bandit_eval::{Comparison, Evaluator, Field, RowError, Target as Resolved};
 use bandit_table::{Column, Error, Format, Row, Table, quoted};
 
 use super::arms::{self, Arms};
 use super::columns::{Columns, Propensity};
 use super::split::Split;
-use super::{Evaluation, MAX_TARGETS, Options, Target, TargetValue};
+use super::{MAX_TARGETS, Options, Target};
 use crate::model::{Greedy, Logged, Model};
 
 pub(crate) struct Judge<'a> {
     options: &'a Options,
     comparison: Comparison,
+    /// The same without the users whom a model has learnt from, if there are models and users.
+    of_new_users: Option<Comparison>,
     columns: Columns,
     arms: Arms,
     split: Split,
@@ -37,6 +41,8 @@ struct TargetReader {
     probability: Option<f64>,
     /// The reward that a model expects of its own choice in the current row.
     expected: Option<f64>,
+    /// The rows in which none of a model's arms was eligible: all, and those of new users.
+    rows_left_to_log: [u64; 2],
 }
 
 /// A row's arm, by its id, with its reward and its propensity.
@@ -52,6 +58,7 @@ struct Seen {
     users: bool,
     pages: bool,
     rows_with_least_propensity: u64,
+    rows_of_learnt_users: u64,
     unknown_rewards: u64,
     unknown_offers: u64,
     out_of_time: u64,
@@ -105,9 +112,11 @@ impl<'a> Judge<'a> {
             && columns.predictions.is_none()
             && models.is_empty()
             && targets.iter().all(|target| target.column.is_none());
+        let comparison = comparison.map_err(Error::new)?;
         Ok(Self {
             options,
-            comparison: comparison.map_err(Error::new)?,
+            of_new_users: columns.user.filter(|_| !models.is_empty()).map(|_| comparison.clone()),
+            comparison,
             columns,
             arms,
             split: Split::default(),
@@ -170,9 +179,10 @@ impl<'a> Judge<'a> {
         let needs_ids = self.models.len() < self.targets.len() || !self.options.all_arms.is_empty();
         let (mut logged, Numbers { arm, reward, propensity }) = self.read(row, needs_ids)?;
         let Self { columns, seen, .. } = self;
+        let user = columns.user.and_then(|column| row.key(column));
         if let Some(page) = columns.offer.and_then(|offer| row.key(offer.page?)) {
             seen.pages = true;
-            if columns.user.and_then(|column| row.key(column)).is_none() {
+            if user.is_none() {
                 logged = logged.with_user(page);
             }
         }
@@ -184,12 +194,21 @@ impl<'a> Judge<'a> {
                 target.probability = Some(row.number(column)?);
             }
         }
+        let mut is_new_user = true;
+        if let Some(user) = &user {
+            for (_, model) in &mut self.models {
+                is_new_user &= model.users.is_new(user, &row.text(columns.arm)?, propensity);
+            }
+        }
+        seen.rows_of_learnt_users += u64::from(!is_new_user);
         for (place, model) in &mut self.models {
             let (arm, eligible) =
                 (&row.text(columns.arm)?, columns.offer.map(|offer| offer.eligible));
             let opinion = model.judge(row, &Logged { arm, reward, propensity, eligible })?;
             let ([low, high], target) = (self.options.reward_range, &mut self.targets[*place]);
             target.probability = Some(opinion.probability);
+            target.rows_left_to_log[0] += u64::from(opinion.is_left_to_log);
+            target.rows_left_to_log[1] += u64::from(opinion.is_left_to_log && is_new_user);
             target.expected =
                 columns.predictions.is_none().then(|| opinion.expected.clamp(low, high));
         }
@@ -207,21 +226,22 @@ impl<'a> Judge<'a> {
             }
         }
         let targets = &self.targets;
-        let added = self.comparison.add_each(
-            #[inline(always)]
-            |place| {
-                let TargetReader { pools_arms, probability, expected, .. } = targets[place];
-                let mut logged = if pools_arms { logged.with_arm(arm.min(pool)) } else { logged };
-                if let Some(set) = eligible {
-                    logged = logged.with_eligible(if pools_arms { &set.pooled } else { &set.all });
-                }
-                if let Some(expected) = expected {
-                    // The logged arm has weight only where it is the model's choice.
-                    logged = logged.with_summed_predictions(expected, expected);
-                }
-                probability.map_or(logged, |value| logged.with_target_probability(value))
-            },
-        );
+        let for_target = |place: usize| {
+            let TargetReader { pools_arms, probability, expected, .. } = targets[place];
+            let mut logged = if pools_arms { logged.with_arm(arm.min(pool)) } else { logged };
+            if let Some(set) = eligible {
+                logged = logged.with_eligible(if pools_arms { &set.pooled } else { &set.all });
+            }
+            if let Some(expected) = expected {
+                // The logged arm has weight only where it is the model's choice.
+                logged = logged.with_summed_predictions(expected, expected);
+            }
+            probability.map_or(logged, |value| logged.with_target_probability(value))
+        };
+        let mut added = self.comparison.add_each(for_target);
+        if let Some(comparison) = self.of_new_users.as_mut().filter(|_| is_new_user) {
+            added = added.and_then(|()| comparison.add_each(for_target));
+        }
         added.map_err(|(place, error)| self.explain(error, place, row))
     }
 
@@ -259,105 +279,6 @@ impl<'a> Judge<'a> {
         };
         let cause = format_args!("{}{hint}", error.cause);
         column.map_or_else(|| row.error(cause), |column| row.error_in(column, cause))
-    }
-
-    pub(crate) fn finish(mut self, table: &mut Table) -> Result<Evaluation, Error> {
-        for (_, model) in &self.models {
-            model.check_is_new(table)?;
-        }
-        let left_out = self.seen.left_out();
-        let reports = self.comparison.reports();
-        let reports =
-            reports.map_err(|_| table.error(format_args!("no row is left: {left_out}")))?;
-        if !left_out.is_empty() {
-            table.note(left_out);
-        }
-        self.notes.extend(table.take_notes());
-        let has_shares = matches!(&self.targets[..], [only] if only.pools_arms);
-        self.notes.extend(self.arms.mismatches(&self.split, has_shares));
-
-        let Options { target, reward_range, confidence, all_arms, .. } = self.options;
-        let rows = reports[0].rows;
-        let arms = match self.arms.count() {
-            _ if self.needs_offers => "each row's eligible arms".into(),
-            1 => "one arm".into(),
-            count if all_arms.is_empty() => {
-                let shown = (0..count).filter(|&arm| self.split.shows(arm)).count();
-                format!("the {shown} arms in the log")
-            }
-            count => format!("{count} arms"),
-        };
-        let short_total =
-            self.split.short_total(rows).filter(|_| all_arms.is_empty() && !self.needs_offers);
-        let value = |(report, target): (&Report, &Target)| {
-            let mut value = TargetValue::new(report, target.describe(&arms), *reward_range);
-            value.worst_case.take_if(|_| !self.may_hide_choices(rows));
-            if let (Target::Uniform, Some(total)) = (target, short_total) {
-                value.reliable = false;
-                value.doubts.push(format!(
-                    "the arms' propensities add up to {}, so there is an arm that the log never \
-                     names: list every arm with --all-arms",
-                    total as f32
-                ));
-            }
-            value
-        };
-        let mut targets: Vec<_> = reports.iter().zip(target).map(value).collect();
-        for (place, model) in &self.models {
-            targets[*place].rows_left_to_log = model.rows_left_to_log;
-        }
-        let user = self.columns.user.filter(|_| self.seen.users);
-        Ok(Evaluation {
-            first: targets[0].clone(),
-            targets,
-            rows,
-            user: user.map(|column| table.names()[column.0].clone()),
-            confidence: *confidence,
-            logged_reward: reports[0].logged_reward,
-            assumptions: self.assumptions(rows),
-            notes: self.notes,
-        })
-    }
-
-    /// Whether nothing bounds the weight of a choice that the log does not show.
-    fn may_hide_choices(&self, rows: u64) -> bool {
-        !(matches!(self.columns.propensity, Propensity::Constant(_))
-            || self.options.largest_weight.is_some()
-            || self.seen.rows_with_least_propensity == rows
-            || self.split.is_fixed())
-    }
-
-    fn assumptions(&self, rows: u64) -> Vec<String> {
-        let assumptions = [
-            (
-                matches!(self.columns.propensity, Propensity::Constant(_)),
-                "This assumes that every arm had the given propensity in every row.",
-            ),
-            (
-                self.may_hide_choices(rows),
-                "The log does not say how likely the other arms were. All but the worst case assume \
-                 that no choice of a target was far less likely than any that the log shows or implies.",
-            ),
-            (
-                self.seen.pages,
-                "The slots of a page count as one unit. The estimates are for changing one slot, \
-                 given the logged slots before it, and not for changing whole pages.",
-            ),
-        ];
-        assumptions.iter().filter(|(holds, _)| *holds).map(|&(_, text)| text.into()).collect()
-    }
-}
-
-impl Seen {
-    fn left_out(&self) -> String {
-        let reasons = [
-            (self.out_of_time, "outside the range of time"),
-            (self.unknown_rewards, "whose reward is unknown"),
-            (self.unknown_offers, "that do not list their eligible arms (--all-arms keeps them)"),
-        ];
-        let reasons = reasons.iter().filter(|(rows, _)| *rows > 0);
-        let parts = reasons.map(|(rows, reason)| format!("left out {rows} rows {reason}"));
-        parts.collect::<Vec<_>>().join("; ")
     }
 }
 

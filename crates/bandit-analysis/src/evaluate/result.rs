@@ -105,6 +105,11 @@ impl TargetValue {
         }
     }
 
+    pub(super) fn add_doubt(&mut self, doubt: String) {
+        self.reliable = false;
+        self.doubts.push(doubt);
+    }
+
     fn write(&self, f: &mut fmt::Formatter<'_>, confidence: f64) -> fmt::Result {
         if !self.reliable {
             writeln!(f, "This log cannot answer, so the estimates below are unreliable:")?;

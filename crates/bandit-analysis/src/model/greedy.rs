@@ -4,9 +4,9 @@ use bandit_catalogue::AnyNamedPolicy;
 use bandit_table::{Column, Names, Result, Row, Table, limits, quoted};
 use foldhash::HashSet;
 
-use super::Model;
 use super::features::Contexts;
 use super::fingerprint::Overlap;
+use super::{Model, Returning};
 use crate::evaluate::eligible_names;
 
 pub(crate) struct Greedy {
@@ -19,17 +19,17 @@ pub(crate) struct Greedy {
     overlap: Option<Overlap>,
     /// The latest cell of eligible arms, and their names.
     eligible: (Vec<u8>, HashSet<String>),
-    /// The rows in which none of the model's arms was eligible.
-    pub(crate) rows_left_to_log: u64,
+    pub(crate) users: Returning,
 }
 
 /// What the model makes of one row.
-#[derive(Clone, Copy, Default)]
 pub(crate) struct Opinion {
     /// Its probability of the logged arm. Tied leaders share it equally.
     pub(crate) probability: f64,
     /// The reward that it expects of its own choice.
     pub(crate) expected: f64,
+    /// Whether none of its arms was eligible, so that it chose as the log did.
+    pub(crate) is_left_to_log: bool,
 }
 
 /// The logged decision.
@@ -54,7 +54,7 @@ impl Greedy {
             learnt_from: model.log.name.clone(),
             overlap: (model.log.rows > 0).then(|| Overlap::new(&model.log, table)),
             eligible: Default::default(),
-            rows_left_to_log: 0,
+            users: Returning::new(&model.users),
         })
     }
 
@@ -89,10 +89,17 @@ impl Greedy {
             }
         }
         if leaders == 0 {
-            self.rows_left_to_log += 1;
-            return Ok(Opinion { probability: logged.propensity, expected: 0.0 });
+            return Ok(Opinion {
+                probability: logged.propensity,
+                expected: 0.0,
+                is_left_to_log: true,
+            });
         }
-        Ok(Opinion { probability: f64::from(logged_leads) / f64::from(leaders), expected: best })
+        Ok(Opinion {
+            probability: f64::from(logged_leads) / f64::from(leaders),
+            expected: best,
+            is_left_to_log: false,
+        })
     }
 
     /// Refuses a log, once it has been read, if the model learnt some of its rows.

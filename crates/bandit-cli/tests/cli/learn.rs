@@ -202,6 +202,40 @@ fn the_logs_own_range_covers_heavy_tailed_rewards_where_the_normal_interval_fail
     assert!(ours >= 88 && normal < 88, "{ours} and {normal} of 100");
 }
 
+/// The arms are equal, so a fair 99.9% interval shows a gain in one seed of 2,000.
+#[test]
+fn users_who_keep_their_arms_do_not_flatter_a_model() {
+    let log = |seed, users: std::ops::Range<u64>, keep_arms: bool| {
+        let mut rng = seeded(seed);
+        let row = |_| {
+            let user = rng.random_range(users.clone());
+            let mut own = seeded(user);
+            let (rate, own_arm) = (0.6 * own.random::<f64>().powi(3), own.random_range(0..3));
+            let arm = if keep_arms { own_arm } else { rng.random_range(0..3) };
+            format!("u{user},z{user},a{arm},{},0.33333\n", u8::from(rng.random_bool(rate)))
+        };
+        "user,zip,arm,reward,propensity\n".to_owned() + &(0..12_000).map(row).collect::<String>()
+    };
+    let folder = Folder::with("a.csv", log(1, 0..600, true));
+    let shows_gain = |judged: &Value| judged["over_logging"]["low"].as_f64().unwrap() > 0.0;
+    let learn = "learn a.csv --out m.json --features zip --confidence 0.999";
+    assert!(shows_gain(&folder.json(&format!("{learn} --no-user"))["held_out"]));
+    let learnt = folder.json(learn);
+    assert!(!shows_gain(&learnt["held_out"]) && learnt["held_out"]["reliable"] == true, "{learnt}");
+    assert_eq!(learnt["rows"], 12_000);
+
+    for (users, keep_arms, is_reliable, rows) in [
+        (300..900, true, true, 5000..7000),
+        (0..600, true, false, 12_000..12_001),
+        (0..600, false, true, 12_000..12_001),
+    ] {
+        folder.write("b.csv", log(2, users, keep_arms));
+        let judged = folder.json("evaluate b.csv --target model:m.json --confidence 0.999");
+        assert!(rows.contains(&judged["rows"].as_u64().unwrap()), "{judged}");
+        assert_eq!((&judged["reliable"], shows_gain(&judged)), (&json!(is_reliable), !is_reliable));
+    }
+}
+
 #[test]
 fn a_log_that_is_newest_first_gives_the_same_report() {
     let dated = |(n, row)| format!("{},{row}", 1_700_000_000 + n);
