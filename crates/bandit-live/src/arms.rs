@@ -17,7 +17,7 @@ const REMEMBERED_REMOVALS: usize = 256;
 pub struct Arm {
     pub(crate) id: usize,
     pub(crate) name: Arc<str>,
-    /// How many earlier arms had this name, which tells replicas one of them from another.
+    /// How many earlier arms had this name, so that replicas do not confuse them.
     #[cfg_attr(feature = "serde", serde(default))]
     pub(crate) generation: u64,
     /// The rewards learnt from every source, counted until the arm has settled.
@@ -92,7 +92,7 @@ pub(crate) struct Arms {
     by_name: HashMap<Arc<str>, (usize, usize)>,
     positions_have_moved: bool,
     unsettled: usize,
-    /// The names of the last arms to be removed, each with the generation of its next bearer.
+    /// The names of the last arms to be removed, each with the generation of the next arm of that name.
     pub(crate) removals: VecDeque<(Arc<str>, u64)>,
 }
 

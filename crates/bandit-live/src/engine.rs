@@ -2,7 +2,7 @@
 //!
 //! An [`Experiment`](crate::Experiment) is an [`Engine`], a random generator, and a ledger of the
 //! pending decisions in memory. `bandit-store` drives the same engine with a database as its ledger.
-//! The ledger's part is to number each [`Entry`], keep its [`Outcome`], and watch its window.
+//! The ledger numbers each [`Entry`], keeps its [`Outcome`], and closes it when its window has passed.
 //!
 //! ```
 //! use std::time::Duration;
@@ -67,9 +67,9 @@ pub struct Engine<P> {
     rules: Rules,
     /// Rises whenever the shares could have changed.
     period: u64,
-    /// The period that the last change began, other than learning a decision.
+    /// The period that began with the last change of arms, rules or history.
     last_change: u64,
-    /// Whether a copy of the policy has taken both ends of the reward range.
+    /// Whether the policy is known to accept both ends of the reward range.
     range_is_tried: bool,
     capped_shares: Option<CappedShares>,
     cache: Cache,
@@ -191,8 +191,8 @@ impl<P: Serve> Engine<P> {
         Ok(())
     }
 
-    /// Takes over what the draws of an `older` copy had worked out, as far as it still holds. A
-    /// process that reloads the engine then draws as if it had kept its copy.
+    /// Keeps the shares that an `older` copy had ranked for the cap, unless arms or rules have
+    /// changed since. A process that reloads the engine then draws as if it had kept its copy.
     pub fn continue_drawing_from(&mut self, older: Self) {
         if self.last_change == older.last_change {
             self.capped_shares = older.capped_shares;
@@ -241,8 +241,8 @@ impl<P: Serve> Engine<P> {
         self.period
     }
 
-    /// Moves past the periods that were lost in a crash, which other shares were logged under.
-    /// There were fewer of them than microseconds on the clock.
+    /// After a crash, the log may hold periods that the snapshot had not reached, with other shares.
+    /// Periods begin less often than once a microsecond, so the clock gives a number past them all.
     pub(crate) fn skip_lost_periods(&mut self, now: Duration) {
         let by_clock = u128::from(first_period(&self.settings)) + now.as_micros();
         self.period = ((by_clock % u128::from(MOST_PERIODS)) as u64).max(self.period + 1);

@@ -27,7 +27,8 @@ pub struct Experiment<P: Serve> {
     generator: Generator,
     /// Counts the changes to the ledger, so that a later snapshot is told from an earlier one.
     changes: u64,
-    /// Tells this replica from an earlier one with its number. It is set by what it first learns.
+    /// Distinguishes this replica from an earlier one with the same number. It is a hash of the
+    /// first batch that it learns.
     life: Option<u32>,
     /// Whether no decision has been made since a crash.
     is_recovering: bool,

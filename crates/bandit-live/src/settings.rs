@@ -68,8 +68,11 @@ impl Settings {
     }
 
     /// Adds up all the rewards that a decision gets in its window, such as a click and then a
-    /// purchase. Each of them, and their sum, must lie in the range. A reward that is sent twice
-    /// then counts twice. It cannot be combined with learning on arrival.
+    /// purchase. Each of them, and their sum, must lie in the range. It cannot be combined with
+    /// learning on arrival.
+    ///
+    /// In memory each call of [`reward`](crate::Experiment::reward) is one more reward. If rewards
+    /// may be delivered twice, use `bandit-store`, which recognises a repeat by its key.
     pub fn with_summed_rewards(self) -> Self {
         Self { sum_rewards: true, ..self }
     }

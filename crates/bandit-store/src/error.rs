@@ -112,7 +112,8 @@ pub enum Failure {
     Unreachable,
     /// The connection or the disk failed during a commit, which may have gone through.
     ///
-    /// Repeat a reward or `expire`. After a decision, serve a fallback.
+    /// Repeat a reward or `expire`. After a decision, serve a fallback: the handle's next `decide`
+    /// or `expire` deletes the decision if it went through, so that it is never learnt.
     #[error("the database failed during a commit, which may have gone through")]
     Uncertain,
     /// The database is not a store, or holds what no store wrote.

@@ -38,8 +38,8 @@ struct Shared {
     rewards: rewards::Queue,
     /// Used by one thread at a time: the one that leads a group of decisions.
     drawer: Mutex<Option<decide::Drawer>>,
-    /// The copy of the state for all else, so that learning holds up no decision. Work takes it
-    /// out, and puts it back only if it is again a state that was committed.
+    /// A second copy of the state for every other call, so that learning holds up no decision. A
+    /// call takes it out, and puts it back only if all its changes were committed.
     spare: Mutex<Option<State>>,
     /// Whether the drawer's copy is probably stale, so that deciding from it is not worth a try.
     drawer_is_behind: AtomicBool,

@@ -31,7 +31,7 @@ pub use store::Store;
 /// The policy, settings, rules and arms of a stored experiment.
 pub type Engine = bandit_live::engine::Engine<AnyContextPolicy>;
 
-/// No lock here guards anything half-changed: work takes a value out, and puts it back when done.
+/// Poisoning is harmless here, since a call takes a value out of its mutex before it changes it.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -57,7 +57,7 @@ CREATE TABLE bandit_pending (
     PRIMARY KEY (experiment, worker, number)
 ) /*WITHOUT ROWID*/;
 
--- Every row meets the condition. It keeps queries that do not repeat it from using this index.
+-- Every row meets the condition. It is there so that only queries which state it use this index.
 CREATE INDEX bandit_pending_by_time ON bandit_pending (experiment, time, worker, number)
 WHERE time >= 0;
 

@@ -13,7 +13,7 @@ use super::split::Split;
 /// worked out for each request, and those that are held stay, so the cost rises gradually.
 const MOST_HELD: usize = 1 << 20;
 
-/// What a set's own bookkeeping takes, counted in arms.
+/// The fixed memory of one set, as a number of arms that would take as much.
 const OVERHEAD: usize = 8;
 
 /// One set of eligible arms.
@@ -37,11 +37,11 @@ pub(super) struct Cache {
     all: Option<EligibleSet>,
     some: HashMap<Vec<usize>, EligibleSet>,
     held: usize,
-    /// The last set that was not to be kept.
-    passing: Option<EligibleSet>,
+    /// The current request's set, if that is not cached.
+    uncached: Option<EligibleSet>,
 }
 
-/// A cache changes no result, so a copy that is made for saving need not wait for it.
+/// A clone starts empty, which changes no result and keeps cloning quick.
 impl Clone for Cache {
     fn clone(&self) -> Self {
         Self::default()
@@ -62,12 +62,12 @@ impl Cache {
                 .get_or_insert_with(|| EligibleSet::new((0..menu.len()).collect(), menu));
         };
         if menu.candidates.is_some() {
-            return self.passing.insert(EligibleSet::new(positions, menu));
+            return self.uncached.insert(EligibleSet::new(positions, menu));
         }
         match self.some.entry(positions) {
             Entry::Occupied(held) => held.into_mut(),
             Entry::Vacant(new) if self.held >= MOST_HELD => {
-                self.passing.insert(EligibleSet::new(new.into_key(), menu))
+                self.uncached.insert(EligibleSet::new(new.into_key(), menu))
             }
             Entry::Vacant(new) => {
                 let set = EligibleSet::new(new.key().clone(), menu);

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{Decision, DecisionId, Error, Record, Settings, Ticket};
 
-/// A decision as it was drawn: all that learning and the log need, but its number and its reward.
+/// A decision as it was drawn: all that learning and the log need, except its number and reward.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Entry<T> {
@@ -27,7 +27,7 @@ pub(crate) struct Offer {
     pub(crate) names: Option<Vec<Arc<str>>>,
 }
 
-/// What is a decision's own.
+/// The part of an entry that is not shared with other requests.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Facts<T> {

@@ -8,7 +8,7 @@ use bandit_core::traffic::{SETTLED, cap};
 use rand::RngExt;
 
 use super::menu::Menu;
-use super::split::{Contenders, Pick, Split, beside};
+use super::split::{Contenders, Pick, Split, share_beside};
 use crate::keyed::UserKey;
 use crate::support::draw;
 use crate::{Error, Generator, Serve};
@@ -83,11 +83,11 @@ pub(super) fn draw<C: ?Sized>(
     generator: &mut Generator,
 ) -> Result<Pick, Error> {
     let (ties, contenders, floor) = (leaders.count(), count_contenders(menu), menu.floor);
-    // A user's race is run among all the arms that have a share.
+    // Assignment by user must see every arm that has a share.
     if user.is_some() && (ties > 1 || floor > 0.0) {
         return Ok(split(leaders, menu)?.draw(user, menu, generator));
     }
-    let rest = beside(menu.control);
+    let rest = share_beside(menu.control);
     let leading_share = ((rest - floor * (contenders - ties) as f64) / ties as f64).max(floor);
     let least = if ties == contenders { leading_share } else { floor };
     let least = least.min(menu.control.map_or(1.0, |(_, share)| share));
@@ -170,7 +170,7 @@ impl CappedShares {
         })
     }
 
-    /// Counts one more decision, and drops the `shares` once they have served their time.
+    /// Counts one more decision, and drops the `shares` after the last that they were kept for.
     #[inline]
     pub(super) fn age(shares: &mut Option<Self>) {
         shares.take_if(|shares| {

@@ -55,7 +55,8 @@ pub(super) struct Split {
     /// The index of the largest share.
     favourite: usize,
     least: f64,
-    /// Scaling some of the shares up breaks no cap while they add up to at least this.
+    /// When a page has used some arms, the other shares are scaled up to fill the gap. That breaks
+    /// no cap if those shares add up to at least this.
     least_safe_sum: f64,
 }
 
@@ -93,7 +94,7 @@ impl Split {
         menu: &Menu<'_, C>,
     ) -> Result<Self, Error> {
         check::length("the policy's probabilities", &probabilities, arms.positions.len())?;
-        let shares = apply_floor_within(probabilities, menu.floor, beside(arms.control))?;
+        let shares = apply_floor_within(probabilities, menu.floor, share_beside(arms.control))?;
         let (cumulative, mut favourite, mut least) = (Cumulative::new(&shares), 0, 1.0);
         for (index, &share) in shares.iter().enumerate() {
             least = share.min(least);
@@ -151,7 +152,7 @@ impl Split {
         generator: &mut Generator,
     ) -> Result<Pick, Error> {
         let control = self.arms.control.filter(|(control, _)| !placed.contains(control));
-        let (mut left, mut least_gone) = (beside(self.arms.control), f64::INFINITY);
+        let (mut left, mut least_gone) = (share_beside(self.arms.control), f64::INFINITY);
         for index in placed.iter().filter_map(|arm| self.arms.positions.binary_search(arm).ok()) {
             left -= self.shares[index];
             least_gone = least_gone.min(self.shares[index]);
@@ -164,7 +165,7 @@ impl Split {
         } else {
             self.open(placed).map(|index| self.shares[index]).fold(1.0, f64::min)
         };
-        Ok(self.draw_scaled(placed, beside(control) / left, least, user, menu, generator))
+        Ok(self.draw_scaled(placed, share_beside(control) / left, least, user, menu, generator))
     }
 
     /// Draws an arm that is not `placed`, where each has `scale` times its share.
@@ -195,7 +196,7 @@ impl Split {
                     .map(|index| (index, menu.name(positions[index]), self.shares[index])),
             )
         } else {
-            let mut uniform = generator.random::<f64>() / beside(control);
+            let mut uniform = generator.random::<f64>() / share_beside(control);
             if let Some((control, share)) = control.filter(|_| uniform >= 1.0) {
                 return pick(control, share);
             }
@@ -211,8 +212,8 @@ impl Split {
         pick(positions[index], self.shares[index] * scale)
     }
 
-    /// The indices of the arms that are not `placed`. With the favourite first, few others come
-    /// near enough in a user's race to need their logarithm.
+    /// The indices of the arms that are not `placed`. The favourite comes first, which lets
+    /// [`UserKey::race`] rule out most of the others without taking a logarithm.
     #[inline]
     fn open(&self, placed: &[usize]) -> impl Iterator<Item = usize> {
         let indices = (self.favourite..self.shares.len()).chain(0..self.favourite);
@@ -243,6 +244,6 @@ impl Split {
 
 /// The traffic that a `control` leaves to the other arms.
 #[inline]
-pub(super) fn beside(control: Option<(usize, f64)>) -> f64 {
+pub(super) fn share_beside(control: Option<(usize, f64)>) -> f64 {
     1.0 - control.map_or(0.0, |(_, share)| share)
 }

@@ -24,9 +24,9 @@ pub(super) struct Files {
     version_1: Option<Box<Version1File>>,
 }
 
-/// A loaded file of version 1. It counts as closed, but has no mark to consume and stays as it is.
-/// So the first reward for one of its decisions leaves a note in the lock file, since from then on
-/// a crash loses something.
+/// A loaded file of version 1. Its pending decisions stay open, as after a closing save, but the file
+/// is never rewritten. Once one of them takes a reward, a crash would lose that reward. So the first
+/// such reward leaves a note in the lock file, and a later load that finds it assumes a crash.
 #[derive(Clone, Debug)]
 struct Version1File {
     lock: PathBuf,
@@ -48,7 +48,7 @@ impl Files {
         let noted = fs::write(&file.lock, &file.note)
             .and_then(|()| OpenOptions::new().write(true).open(&file.lock)?.sync_all());
         match noted.as_ref().map_err(io::Error::kind) {
-            // No service saves to such a folder, so none restarts from it after a crash.
+            // A service cannot save to such a folder, so it will not restart from there.
             Err(
                 ErrorKind::NotFound | ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem,
             ) => {}

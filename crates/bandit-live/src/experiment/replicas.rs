@@ -17,7 +17,7 @@ use crate::{Arm, Error, Experiment, LiveError, Serve, Totals, UpdateTotals};
 pub struct ReplicaReport {
     seed: u64,
     replica: u32,
-    /// Tells the replica from an earlier one with its number, which lost its disk.
+    /// Distinguishes the replica from an earlier one with the same number, which lost its disk.
     #[cfg_attr(feature = "serde", serde(default))]
     life: u32,
     arms: BTreeMap<Arc<str>, Tally>,
@@ -26,7 +26,7 @@ pub struct ReplicaReport {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Tally {
-    /// How many earlier arms had this one's name.
+    /// How many earlier arms had the same name.
     generation: u64,
     totals: Totals,
 }
@@ -36,7 +36,7 @@ fn source(replica: u32, life: u32) -> u64 {
     u64::from(life) << 32 | u64::from(replica)
 }
 
-/// A replica's life, from the times and rewards of the first decisions that it learns.
+/// Identifies one life of a replica, by the times and rewards of the first decisions that it learns.
 ///
 /// So it is fixed before there is anything to report, and a snapshot made before a report has it.
 pub(super) fn life(first: impl IntoIterator<Item = (Duration, f64)>) -> u32 {

@@ -8,8 +8,8 @@ use super::layout::Layout;
 use super::{LogFormat, Row};
 use crate::DecisionId;
 
-/// More bytes than an arm's name and a user's key can take in one row. No text inside them can
-/// pass for so long a run of rows.
+/// More bytes than an arm's name and a user's key can take in one row. Text in those cells may look
+/// like rows of a log, but not for this long.
 const LONGER_THAN_NAMES: u64 = 8192;
 
 #[derive(Default)]
@@ -54,7 +54,7 @@ struct Scan {
     end: u64,
     rows: usize,
     logged: HashSet<DecisionId>,
-    /// Whether they were all rows of a log, and more than the inside of a name could be.
+    /// Whether they were all rows of a log, and too long to be text inside a quoted cell.
     is_sound: bool,
     /// Whether none of the batch can come before them.
     reaches_back: bool,

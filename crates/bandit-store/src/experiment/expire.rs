@@ -24,6 +24,9 @@ impl StoredExperiment {
     /// Each closes by its own time, so one with a wrong time holds up no other. `Duration::MAX`
     /// closes them all.
     ///
+    /// A large policy is not saved at each call. The batch is saved, and the other processes learn
+    /// it too. Now and then a call takes longer, to write the whole policy while decisions go on.
+    ///
     /// # Errors
     /// If the database fails. A long backlog is closed in several transactions, and those that
     /// were committed stand.
