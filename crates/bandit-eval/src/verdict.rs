@@ -7,6 +7,7 @@
 //! | need | item |
 //! |---|---|
 //! | turn rows with times, users or propensities into periods | [`Collector`] |
+//! | learn whether those rows allow a verdict | [`Cohort::withheld`] |
 //! | give the periods yourself | [`Periods`] |
 //! | the verdict, the shares, the lift and the traffic still needed | [`Analysis`] |
 //!
@@ -42,7 +43,7 @@
 //! It is **asymptotic** for amounts, for users with several rewards, with a tolerance, under
 //! weights, for a period that grows between looks, and for lift. `Q` guards against skew: a rare
 //! large amount on a small arm raises the variance along with `S`. On few amounts the verdict is
-//! [held back](Withheld::FewAmounts). The repository's `stopping` experiments check these cases.
+//! [held back](Withheld::FewAmounts). Simulations check these cases.
 //!
 //! # Cost
 //! Time and memory are linear in the number of pairs of an arm and a period that hold data.

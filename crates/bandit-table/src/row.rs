@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use bandit_core::support::check::MAX_PULLS;
 use bandit_core::support::spreadsheet::unescape;
 use jiff::Timestamp;
+use jiff::civil::Time;
 
 use crate::batch::Cells;
 use crate::cell::missing::Markers;
@@ -150,6 +151,16 @@ impl<'a> Row<'a> {
     #[inline]
     pub fn time(&self, column: Column) -> Result<Timestamp> {
         self.time_assuming(column, None)
+    }
+
+    /// A time of day without a date, such as `9:05`, `09:05:30` or `9:05 PM`, as the clock showed it.
+    ///
+    /// # Errors
+    /// If the cell is missing or holds anything else.
+    pub fn time_of_day(&self, column: Column) -> Result<Time> {
+        let text = self.text(column)?;
+        let unknown = || self.error_in(column, format!("{} is not a time of day", quoted(&text)));
+        time::time_of_day(text.as_bytes()).map(|(time, _)| time).ok_or_else(unknown)
     }
 
     /// Whether the cell is written as a number, even an ambiguous one, and not as a date or a word.

@@ -11,7 +11,7 @@ pub(super) struct Log {
     least_propensity: Option<Column>,
     period: Option<Column>,
     offered: Option<Column>,
-    pub(super) eligible: Option<Column>,
+    eligible: Option<Column>,
     slot: Option<Column>,
     /// Whether `bandit-live` wrote it, so that no row is a total and an empty reward is unknown.
     pub(super) is_live: bool,
@@ -36,6 +36,11 @@ impl Log {
     pub(super) fn columns(&self) -> impl Iterator<Item = Column> {
         let Self { propensity, least_propensity, period, offered, eligible, slot, .. } = *self;
         [Some(propensity), least_propensity, period, offered, eligible, slot].into_iter().flatten()
+    }
+
+    /// The lists of eligible arms, if `bandit-live` wrote them.
+    pub(super) fn live_eligible(&self) -> Option<Column> {
+        self.least_propensity.and(self.eligible)
     }
 
     /// The row's draw, and a hash of its slot.

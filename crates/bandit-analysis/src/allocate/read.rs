@@ -1,9 +1,9 @@
 //! One pass over the table.
 
 use bandit_core::support::check::MAX_PULLS;
-use bandit_eval::verdict::{Collected, Collector, Layout, Observation, Rows, Shrunk};
+use bandit_eval::verdict::{Collected, Collector, Layout, Observation, Rows, Shrunk, Timescale};
 use bandit_table::limits::{self, Limit};
-use bandit_table::{Error, Input, Names, Result, Table, listed_briefly, quoted};
+use bandit_table::{Column, Error, Input, Names, Result, Table, listed_briefly, quoted};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::columns::{self, Columns, Measure};
@@ -107,6 +107,8 @@ struct Reader {
     times: Times,
     splits: Splits,
     marked_users: MarkedUsers,
+    /// The lists of eligible arms, if the times tell which are the latest.
+    eligible: Option<Column>,
     offers: LatestOffers,
     arms: Names,
     segments: Names,
@@ -134,7 +136,9 @@ impl Reader {
         };
         let period = options.period.as_deref().filter(|name| !names_logs(name));
         used.extend(log.iter().flat_map(Log::columns));
-        let is_timeless = options.steady && rows == Rows::Events && columns.user.is_none();
+        let eligible = log.and_then(|log| log.live_eligible());
+        let is_timeless =
+            options.steady && rows == Rows::Events && columns.user.or(eligible).is_none();
         let times = match period {
             None if columns.arm.is_none() || is_timeless => Times::none(),
             _ => Times::locate(table, period, &used)?,
@@ -162,6 +166,8 @@ impl Reader {
             times,
             splits,
             marked_users: MarkedUsers::default(),
+            eligible: eligible
+                .filter(|_| matches!(timescale, Timescale::Clock | Timescale::Numbers)),
             offers: LatestOffers::default(),
             arms: Names::new(limits::ARMS),
             segments: Names::new(SEGMENTS),
@@ -216,8 +222,8 @@ impl Reader {
         if let Some(column) = user.filter(|&it| observation.user.is_none() && row.may_be_name(it)) {
             self.marked_users.add(row, column, arm);
         }
-        if let (Some(Log { eligible: Some(column), .. }), Some(draw)) = (&self.log, draw) {
-            self.offers.add(row, *column, observation.time, draw.offer);
+        if let (Some(column), Some(draw)) = (self.eligible, draw) {
+            self.offers.add(row, column, observation.time, draw.offer);
         }
         self.earliest = self.earliest.min(observation.time);
         self.latest = self.latest.max(observation.time);

@@ -205,7 +205,7 @@ impl Part {
             Role::Time if is_mostly(&is_epoch) => (Spelling::Epoch, Some(1.0)),
             Role::Time => (Spelling::Date, Some(1.0)),
             _ if is_mostly(&|row| row.is_number(column)) => (Spelling::Number, named_unit),
-            _ if is_mostly(&|row| time_of_day(&row, column).is_ok()) => {
+            _ if is_mostly(&|row| row.time_of_day(column).is_ok()) => {
                 (Spelling::TimeOfDay, Some(1.0))
             }
             _ => (words(), named_unit),
@@ -227,10 +227,11 @@ impl Part {
             spelling => {
                 let key = row.key(column).unwrap_or_default();
                 if key.is_empty() || *key != *self.latest.0 {
-                    self.latest.1 = match spelling {
-                        Spelling::Date => row.time(column)?.as_duration().as_secs_f64(),
-                        _ => time_of_day(row, column)?,
+                    let elapsed = match spelling {
+                        Spelling::Date => row.time(column)?.as_duration(),
+                        _ => row.time_of_day(column)?.duration_since(Time::midnight()),
                     };
+                    self.latest.1 = elapsed.as_secs_f64();
                     key[..].clone_into(&mut self.latest.0);
                 }
                 Ok(self.latest.1)
@@ -261,15 +262,6 @@ impl Part {
     fn is_coarse(&self) -> bool {
         UNITS.iter().any(|unit| unit.1 > DAY && self.name.to_lowercase().contains(unit.0))
     }
-}
-
-/// The seconds since midnight in a cell such as `9:05`, `09:05:30` or `9:05 PM`.
-fn time_of_day(row: &Row<'_>, column: Column) -> Result<f64> {
-    let text = row.text(column)?;
-    let forms = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
-    let time = forms.into_iter().find_map(|form| Time::strptime(form, &*text).ok());
-    let time = time.ok_or_else(|| row.error_in(column, "the cell is not a time of day"))?;
-    Ok(time.duration_since(Time::midnight()).as_secs_f64())
 }
 
 /// The times at which the periods start, each once.

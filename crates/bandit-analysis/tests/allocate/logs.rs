@@ -79,7 +79,9 @@ fn a_retired_arm_gets_no_share_and_blocks_no_verdict() {
     });
     let lines: Vec<_> = table.lines().collect();
     let newest_first: Vec<_> = lines[..1].iter().chain(lines[1..].iter().rev()).copied().collect();
-    for table in [&table, &newest_first.join("\n")] {
+    let newest_first = newest_first.join("\n");
+    assert_eq!(shares(&allocate(&newest_first, json!({"steady": true, "no_user": true})))[2], 0.0);
+    for table in [&table, &newest_first] {
         let allocation = allocate(table, json!({"floor": 0.1, "control": "A"}));
         let arm = |name| allocation.arms.iter().find(|arm| arm.name == name).unwrap();
         assert_eq!(["A", "B", "C"].map(|name| arm(name).share), [0.0, 0.1, 0.9]);

@@ -136,16 +136,16 @@ impl<'a> Amount<'a> {
 
     fn value(&self, decimal: char, thousands: char) -> Option<f64> {
         let (whole, fraction) = self.digits.split_once(decimal).unwrap_or((self.digits, ""));
-        let groups: Vec<&str> =
-            whole.split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
-        if let [first, middle @ .., last] = &groups[..] {
+        let groups = || whole.split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’']);
+        let mut middle = groups();
+        if let (Some(first), Some(last)) = (middle.next(), middle.next_back()) {
             // India groups by two before the last three, as in 12,34,567.
-            let is_grouped_by = |size| middle.iter().all(|group| group.len() == size);
+            let is_grouped_by = |size| middle.clone().all(|group| group.len() == size);
             let is_grouped = (1..=3).contains(&first.len())
                 && !first.starts_with('0')
                 && (is_grouped_by(3) || (is_grouped_by(2) && whole.contains(',')))
                 && last.len() == 3
-                && groups.iter().all(|group| group.bytes().all(|byte| byte.is_ascii_digit()));
+                && groups().all(|group| group.bytes().all(|byte| byte.is_ascii_digit()));
             if !is_grouped {
                 return None;
             }
@@ -153,7 +153,9 @@ impl<'a> Amount<'a> {
         let sign = if self.is_negative { "-" } else { "" };
         let point = if self.digits.contains(decimal) { "." } else { "" };
         let scale = if self.is_percent { "e-2" } else { "" };
-        finite([sign, &groups.concat(), point, fraction, scale].concat().as_bytes())
+        let mut plain = String::with_capacity(self.digits.len() + 4);
+        plain.extend([sign].into_iter().chain(groups()).chain([point, fraction, scale]));
+        finite(plain.as_bytes())
     }
 }
 

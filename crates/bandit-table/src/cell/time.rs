@@ -200,7 +200,7 @@ fn tokens(text: &[u8]) -> Option<Vec<Token>> {
 }
 
 /// As in `9:05`, `09:05:30.25 PM` or `09:05:30+01:00`.
-fn time_of_day(mut text: &[u8]) -> Option<(Time, Offset)> {
+pub(crate) fn time_of_day(mut text: &[u8]) -> Option<(Time, Offset)> {
     let text = &mut text;
     let mut hour = whole(digits(text))?;
     let minute = after(text, b":").and_then(whole)?;
