@@ -120,7 +120,8 @@ macro_rules! saved {
 /// It takes [`Policy`](crate::Policy), [`Probabilities`](crate::Probabilities),
 /// [`ChangeArms`](crate::ChangeArms), [`UpdateTotals`](crate::UpdateTotals),
 /// [`Inspect`](crate::Inspect) and [`Forget`](crate::Forget). A generic newtype gives its parameters
-/// first, in square brackets.
+/// first, in square brackets. A struct with named fields gives the one to call, as in
+/// `forward!([] Wrapper => policy: ChangeArms)`.
 ///
 /// ```
 /// use bandit_core::{Policy, Rescaled, forward};
@@ -131,41 +132,41 @@ macro_rules! saved {
 /// ```
 #[macro_export]
 macro_rules! forward {
-    (@Policy [$($generics:tt)*] $type:ty) => {
+    (@Policy [$($generics:tt)*] $type:ty, $field:tt) => {
         impl<$($generics)*> $crate::Policy for $type {
             #[inline]
             fn arms(&self) -> usize {
-                $crate::Policy::arms(&self.0)
+                $crate::Policy::arms(&self.$field)
             }
 
             #[inline(always)]
             fn select<R: $crate::rand::Rng + ?Sized>(&mut self, rng: &mut R) -> $crate::Choice {
-                $crate::Policy::select(&mut self.0, rng)
+                $crate::Policy::select(&mut self.$field, rng)
             }
 
             #[inline(always)]
             fn update(&mut self, choice: $crate::Choice, reward: f64) -> Result<(), $crate::Error> {
-                $crate::Policy::update(&mut self.0, choice, reward)
+                $crate::Policy::update(&mut self.$field, choice, reward)
             }
 
             fn arm_ids(&self) -> impl Iterator<Item = usize> {
-                $crate::Policy::arm_ids(&self.0)
+                $crate::Policy::arm_ids(&self.$field)
             }
 
             fn set_pending(&mut self, arm: usize, pulls: u64) -> Result<(), $crate::Error> {
-                $crate::Policy::set_pending(&mut self.0, arm, pulls)
+                $crate::Policy::set_pending(&mut self.$field, arm, pulls)
             }
 
             #[inline]
             fn heeds_pending(&self) -> bool {
-                $crate::Policy::heeds_pending(&self.0)
+                $crate::Policy::heeds_pending(&self.$field)
             }
         }
     };
-    (@Probabilities [$($generics:tt)*] $type:ty) => {
+    (@Probabilities [$($generics:tt)*] $type:ty, $field:tt) => {
         impl<$($generics)*> $crate::Probabilities for $type {
             fn probabilities_among(&self, eligible: &[usize]) -> Result<Vec<f64>, $crate::Error> {
-                $crate::Probabilities::probabilities_among(&self.0, eligible)
+                $crate::Probabilities::probabilities_among(&self.$field, eligible)
             }
 
             fn select_among<R: $crate::rand::Rng + ?Sized>(
@@ -173,66 +174,70 @@ macro_rules! forward {
                 eligible: &[usize],
                 rng: &mut R,
             ) -> Result<$crate::Choice, $crate::Error> {
-                $crate::Probabilities::select_among(&mut self.0, eligible, rng)
+                $crate::Probabilities::select_among(&mut self.$field, eligible, rng)
             }
 
             fn leaders(&mut self) -> Option<&dyn $crate::Leaders> {
-                $crate::Probabilities::leaders(&mut self.0)
+                $crate::Probabilities::leaders(&mut self.$field)
             }
 
             fn rewards_learnt(&self, arm: usize) -> u64 {
-                $crate::Probabilities::rewards_learnt(&self.0, arm)
+                $crate::Probabilities::rewards_learnt(&self.$field, arm)
             }
 
             fn readmit(&mut self, arm: usize) {
-                $crate::Probabilities::readmit(&mut self.0, arm);
+                $crate::Probabilities::readmit(&mut self.$field, arm);
             }
         }
     };
-    (@ChangeArms [$($generics:tt)*] $type:ty) => {
+    (@ChangeArms [$($generics:tt)*] $type:ty, $field:tt) => {
         impl<$($generics)*> $crate::ChangeArms for $type {
             fn add_arm(&mut self) -> Result<usize, $crate::Error> {
-                $crate::ChangeArms::add_arm(&mut self.0)
+                $crate::ChangeArms::add_arm(&mut self.$field)
             }
 
             fn remove_arm(&mut self, arm: usize) -> Result<(), $crate::Error> {
-                $crate::ChangeArms::remove_arm(&mut self.0, arm)
+                $crate::ChangeArms::remove_arm(&mut self.$field, arm)
             }
 
             fn remove_arms(&mut self, arms: &[usize]) -> Result<(), $crate::Error> {
-                $crate::ChangeArms::remove_arms(&mut self.0, arms)
+                $crate::ChangeArms::remove_arms(&mut self.$field, arms)
             }
         }
     };
-    (@UpdateTotals [$($generics:tt)*] $type:ty) => {
+    (@UpdateTotals [$($generics:tt)*] $type:ty, $field:tt) => {
         impl<$($generics)*> $crate::UpdateTotals for $type {
             fn update_totals(&mut self, arm: usize, totals: $crate::Totals) -> Result<(), $crate::Error> {
-                $crate::UpdateTotals::update_totals(&mut self.0, arm, totals)
+                $crate::UpdateTotals::update_totals(&mut self.$field, arm, totals)
             }
         }
     };
-    (@Inspect [$($generics:tt)*] $type:ty) => {
+    (@Inspect [$($generics:tt)*] $type:ty, $field:tt) => {
         impl<$($generics)*> $crate::Inspect for $type {
             fn summary(&self, arm: usize) -> Result<$crate::ArmSummary, $crate::Error> {
-                $crate::Inspect::summary(&self.0, arm)
+                $crate::Inspect::summary(&self.$field, arm)
             }
         }
     };
-    (@Forget [$($generics:tt)*] $type:ty) => {
+    (@Forget [$($generics:tt)*] $type:ty, $field:tt) => {
         impl<$($generics)*> $crate::Forget for $type {
-            fn by_clock(self) -> Self {
-                Self($crate::Forget::by_clock(self.0))
+            fn by_clock(mut self) -> Self {
+                self.$field = $crate::Forget::by_clock(self.$field);
+                self
             }
 
             fn advance(&mut self, ticks: u64) {
-                $crate::Forget::advance(&mut self.0, ticks);
+                $crate::Forget::advance(&mut self.$field, ticks);
             }
         }
     };
     ($type:ident: $($trait:ident),+) => {
-        $($crate::forward!(@$trait [] $type);)+
+        $($crate::forward!(@$trait [] $type, 0);)+
     };
     ($generics:tt $type:ty: $($trait:ident),+) => {
-        $($crate::forward!(@$trait $generics $type);)+
+        $($crate::forward!(@$trait $generics $type, 0);)+
+    };
+    ($generics:tt $type:ty => $field:ident: $($trait:ident),+) => {
+        $($crate::forward!(@$trait $generics $type, $field);)+
     };
 }

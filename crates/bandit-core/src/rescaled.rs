@@ -2,7 +2,7 @@ use rand::Rng;
 
 use crate::support::check;
 use crate::{
-    ArmSummary, ChangeArms, Choice, Error, Forget, Inspect, Leaders, Policy, Probabilities, Totals,
+    ArmSummary, ChangeArms, Choice, Error, Forget, Inspect, Policy, Probabilities, Totals,
     UpdateTotals,
 };
 
@@ -82,45 +82,9 @@ impl<P: Policy> Policy for Rescaled<P> {
     }
 }
 
-impl<P: Probabilities> Probabilities for Rescaled<P> {
-    fn probabilities_among(&self, eligible: &[usize]) -> Result<Vec<f64>, Error> {
-        self.policy.probabilities_among(eligible)
-    }
-
-    fn select_among<R: Rng + ?Sized>(
-        &mut self,
-        eligible: &[usize],
-        rng: &mut R,
-    ) -> Result<Choice, Error> {
-        self.policy.select_among(eligible, rng)
-    }
-
-    fn leaders(&mut self) -> Option<&dyn Leaders> {
-        self.policy.leaders()
-    }
-
-    fn rewards_learnt(&self, arm: usize) -> u64 {
-        self.policy.rewards_learnt(arm)
-    }
-
-    fn readmit(&mut self, arm: usize) {
-        self.policy.readmit(arm);
-    }
-}
-
-impl<P: ChangeArms> ChangeArms for Rescaled<P> {
-    fn add_arm(&mut self) -> Result<usize, Error> {
-        self.policy.add_arm()
-    }
-
-    fn remove_arm(&mut self, arm: usize) -> Result<(), Error> {
-        self.policy.remove_arm(arm)
-    }
-
-    fn remove_arms(&mut self, arms: &[usize]) -> Result<(), Error> {
-        self.policy.remove_arms(arms)
-    }
-}
+crate::forward!([P: Probabilities] Rescaled<P> => policy: Probabilities);
+crate::forward!([P: ChangeArms] Rescaled<P> => policy: ChangeArms);
+crate::forward!([P: Forget] Rescaled<P> => policy: Forget);
 
 impl<P: UpdateTotals> UpdateTotals for Rescaled<P> {
     fn update_totals(&mut self, arm: usize, totals: Totals) -> Result<(), Error> {
@@ -129,16 +93,6 @@ impl<P: UpdateTotals> UpdateTotals for Rescaled<P> {
         let sum = ((sum - pulls * self.low) / self.width()).clamp(0.0, pulls);
         let squared_deviations = totals.squared_deviations() / self.width() / self.width();
         self.policy.update_totals(arm, Totals::new(totals.pulls(), sum, squared_deviations)?)
-    }
-}
-
-impl<P: Forget> Forget for Rescaled<P> {
-    fn by_clock(self) -> Self {
-        Self { policy: self.policy.by_clock(), ..self }
-    }
-
-    fn advance(&mut self, ticks: u64) {
-        self.policy.advance(ticks);
     }
 }
 

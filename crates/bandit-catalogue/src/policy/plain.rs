@@ -1,10 +1,7 @@
 use std::sync::Arc;
 
 use bandit_core::rand::Rng;
-use bandit_core::{
-    ArmSummary, ChangeArms, Choice, Error, Forget, Inspect, Leaders, Policy, Probabilities,
-    Rescaled, Totals, UpdateTotals,
-};
+use bandit_core::{Choice, Error, Forget, Policy, Rescaled, Totals, UpdateTotals};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::cannot;
@@ -140,57 +137,7 @@ impl Policy for AnyPolicy {
     }
 }
 
-#[warn(clippy::missing_trait_methods)]
-impl Probabilities for AnyPolicy {
-    fn probabilities_among(&self, eligible: &[usize]) -> Result<Vec<f64>, Error> {
-        self.policy.probabilities_among(eligible)
-    }
-
-    fn probabilities(&self) -> Vec<f64> {
-        self.policy.probabilities()
-    }
-
-    fn select_among<R: Rng + ?Sized>(
-        &mut self,
-        eligible: &[usize],
-        rng: &mut R,
-    ) -> Result<Choice, Error> {
-        self.policy.select_among(eligible, rng)
-    }
-
-    fn leaders(&mut self) -> Option<&dyn Leaders> {
-        self.policy.leaders()
-    }
-
-    fn rewards_learnt(&self, arm: usize) -> u64 {
-        self.policy.rewards_learnt(arm)
-    }
-
-    fn readmit(&mut self, arm: usize) {
-        self.policy.readmit(arm);
-    }
-}
-
-#[warn(clippy::missing_trait_methods)]
-impl ChangeArms for AnyPolicy {
-    fn add_arm(&mut self) -> Result<usize, Error> {
-        self.policy.add_arm()
-    }
-
-    fn remove_arm(&mut self, arm: usize) -> Result<(), Error> {
-        self.policy.remove_arm(arm)
-    }
-
-    fn remove_arms(&mut self, arms: &[usize]) -> Result<(), Error> {
-        self.policy.remove_arms(arms)
-    }
-}
-
-impl Inspect for AnyPolicy {
-    fn summary(&self, arm: usize) -> Result<ArmSummary, Error> {
-        self.policy.summary(arm)
-    }
-}
+bandit_core::forward!([] AnyPolicy => policy: Probabilities, ChangeArms, Inspect);
 
 impl UpdateTotals for AnyPolicy {
     fn update_totals(&mut self, arm: usize, totals: Totals) -> Result<(), Error> {
