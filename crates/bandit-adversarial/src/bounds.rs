@@ -44,9 +44,9 @@ pub fn fixed_share(experts: usize, horizon: u64, switches: u64) -> Result<f64, E
 /// Fixed Share's best share, and the nats that it then takes to describe a sequence of experts.
 pub(crate) fn switching(experts: usize, horizon: u64, switches: u64) -> Result<(f64, f64), Error> {
     let log_experts = (limits::experts(experts)? as f64).ln();
-    let chances = check::count("the horizon", horizon, 2, check::MAX_PULLS)? - 1;
-    let switches = check::count("the number of switches", switches, 1, chances)? as f64;
-    let (share, stays) = (switches / chances as f64, chances as f64 - switches);
+    let steps = check::count("the horizon", horizon, 2, check::MAX_PULLS)? - 1;
+    let switches = check::count("the number of switches", switches, 1, steps)? as f64;
+    let (share, stays) = (switches / steps as f64, steps as f64 - switches);
     let staying = if stays > 0.0 { -stays * (-share).ln_1p() } else { 0.0 };
     Ok((share, (switches + 1.0) * log_experts - switches * share.ln() + staying))
 }

@@ -1,15 +1,44 @@
 //! Vectorised passes over all experts or arms.
 //!
 //! Every pass works on eight `f64` lanes, whatever the processor's own width and whatever the
-//! caller's float type, and none fuses a multiply with an add. So all processors give the same bits.
+//! caller's float type. So all processors that can fuse a multiply with an add give the same bits.
 
 use std::ops::Range;
 
-use bandit_core::support::numeric::{exp, narrow, widen};
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use bandit_core::support::numeric::{exp, load, store, widen};
+use fearless_simd::{f64x8, prelude::*};
 use num_traits::Float;
 
 const LANES: usize = 8;
+
+/// Values that are followed by copies of a spare one, up to a whole number of vectors.
+///
+/// A pass then writes its last vector whole. Reading a vector that was written in pieces would stall
+/// the processor for longer than a whole round of twenty experts takes.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Padded<F> {
+    pub(crate) whole: Vec<F>,
+    len: usize,
+}
+
+impl<F: Copy> Padded<F> {
+    pub(crate) fn new(mut values: Vec<F>, spare: F) -> Self {
+        let len = values.len();
+        values.resize(len.next_multiple_of(LANES), spare);
+        Self { whole: values, len }
+    }
+
+    #[inline]
+    pub(crate) fn values(&self) -> &[F] {
+        &self.whole[..self.len]
+    }
+
+    /// The whole vector that holds this block of values.
+    #[inline(always)]
+    fn block(&mut self, block: &Range<usize>) -> &mut [F] {
+        &mut self.whole[block.start..block.start + LANES]
+    }
+}
 
 /// What one pass finds out about some values.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,79 +49,87 @@ pub(crate) struct Summary {
     pub(crate) highest: f64,
 }
 
-pub(crate) fn summarise<F: Float>(level: Level, weights: &[F], values: &[F]) -> Summary {
-    let (weights, first) = (&weights[..values.len()], widen(values[0]));
-    dispatch!(level, simd => {
-        let mut mean = f64x8::splat(simd, 0.0);
-        let (mut lowest, mut highest) = (f64x8::splat(simd, first), f64x8::splat(simd, first));
-        blocks(values.len(), #[inline(always)] |block| {
-            let value = load(simd, &values[block.clone()], first);
-            mean += load(simd, &weights[block], 0.0) * value;
+#[inline(always)]
+pub(crate) fn summarise<S: Simd, F: Float>(simd: S, weights: &Padded<F>, values: &[F]) -> Summary {
+    let first = widen(values[0]);
+    let mut mean = f64x8::splat(simd, 0.0);
+    let (mut lowest, mut highest) = (f64x8::splat(simd, first), f64x8::splat(simd, first));
+    blocks(
+        values.len(),
+        #[inline(always)]
+        |block| {
+            let weight = load(simd, &weights.whole[block.start..block.start + LANES], 0.0);
+            let value = load(simd, &values[block], first);
+            mean += weight * value;
             (lowest, highest) = (lowest.min(value), highest.max(value));
-        });
-        // Processors disagree on the lesser of 0 and −0, and adding 0 makes both 0.
-        let (lowest, highest) = (lowest.reduce_min() + 0.0, highest.reduce_max() + 0.0);
-        Summary { mean: mean.reduce_sum(), lowest, highest }
-    })
+        },
+    );
+    // Processors disagree on the lesser of 0 and −0, and adding 0 makes both 0.
+    let (lowest, highest) = (lowest.reduce_min() + 0.0, highest.reduce_max() + 0.0);
+    Summary { mean: mean.reduce_sum(), lowest, highest }
 }
 
 /// Lowers each log-weight by `rate · (loss − origin)`, writes its exponential to `weights`, and
 /// returns the sum of those. No log-weight may end above 0.
-pub(crate) fn descend<F: Float>(
-    level: Level,
-    log_weights: &mut [f64],
+#[inline(always)]
+pub(crate) fn descend<S: Simd, F: Float>(
+    simd: S,
+    log_weights: &mut Padded<f64>,
     rate: f64,
     losses: &[F],
     origin: f64,
-    weights: &mut [F],
+    weights: &mut Padded<F>,
 ) -> f64 {
-    let (losses, weights) = (&losses[..log_weights.len()], &mut weights[..log_weights.len()]);
-    dispatch!(level, simd => {
-        let mut total = f64x8::splat(simd, 0.0);
-        blocks(losses.len(), #[inline(always)] |block| {
-            let step = (load(simd, &losses[block.clone()], origin) - origin) * rate;
-            let log_weight = load(simd, &log_weights[block.clone()], f64::MIN) - step;
+    let mut total = f64x8::splat(simd, 0.0);
+    blocks(
+        losses.len(),
+        #[inline(always)]
+        |block| {
+            let (log_weights, weights) = (log_weights.block(&block), weights.block(&block));
+            let step = (load(simd, &losses[block], origin) - origin) * rate;
+            let log_weight = load(simd, log_weights, 0.0) - step;
             let weight = exp(log_weight);
             total += weight;
-            store(log_weight, &mut log_weights[block.clone()]);
-            store(weight, &mut weights[block]);
-        });
-        total.reduce_sum()
-    })
+            store(log_weight, log_weights);
+            store(weight, weights);
+        },
+    );
+    total.reduce_sum()
 }
 
 /// Writes `exp(scale · (value − origin))` to `weights`, and returns their sum. No exponent may be
 /// above 0.
-pub(crate) fn exponentials<F: Float>(
-    level: Level,
+#[inline(always)]
+pub(crate) fn exponentials<S: Simd, F: Float>(
+    simd: S,
     scale: f64,
     values: &[f64],
     origin: f64,
-    weights: &mut [F],
+    weights: &mut Padded<F>,
 ) -> f64 {
-    let weights = &mut weights[..values.len()];
-    dispatch!(level, simd => {
-        let mut total = f64x8::splat(simd, 0.0);
-        blocks(values.len(), #[inline(always)] |block| {
+    let mut total = f64x8::splat(simd, 0.0);
+    blocks(
+        values.len(),
+        #[inline(always)]
+        |block| {
+            let (weights, values) = (weights.block(&block), &values[block]);
             // A spare lane holds NaN, of which `exp` makes 0 whatever the scale.
-            let weight = exp((load(simd, &values[block.clone()], f64::NAN) - origin) * scale);
+            let weight = exp((load(simd, values, f64::NAN) - origin) * scale);
             total += weight;
-            store(weight, &mut weights[block]);
-        });
-        total.reduce_sum()
-    })
+            store(weight, weights);
+        },
+    );
+    total.reduce_sum()
 }
 
 /// Divides the weights by their `total`.
-pub(crate) fn normalise<F: Float>(level: Level, weights: &mut [F], total: f64) {
+#[inline(always)]
+pub(crate) fn normalise<S: Simd, F: Float>(simd: S, weights: &mut Padded<F>, total: f64) {
     let scale = total.recip();
-    dispatch!(level, _ => {
-        for weight in weights {
-            // Rounding the reciprocal up must not take a lone weight past 1.
-            let share = widen(*weight) * scale;
-            *weight = narrow(if share > 1.0 { 1.0 } else { share });
-        }
-    });
+    for weights in weights.whole.chunks_exact_mut(LANES) {
+        // Rounding the reciprocal up must not take a lone weight past 1.
+        store((load(simd, weights, 0.0) * scale).min(1.0), weights);
+    }
 }
 
 /// Sums over distances `d`.
@@ -107,29 +144,33 @@ pub(crate) struct InversePowers {
 }
 
 /// Replaces each distance `d` by `(d − from) + to`, and writes the new `d⁻²` to `squares`.
-pub(crate) fn inverse_powers(
-    level: Level,
+#[inline(always)]
+pub(crate) fn inverse_powers<S: Simd>(
+    simd: S,
     distances: &mut [f64],
     (from, to): (f64, f64),
     squares: &mut [f64],
 ) -> InversePowers {
     let squares = &mut squares[..distances.len()];
-    dispatch!(level, simd => {
-        let (mut sum, mut cubes) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
-        let mut nearest = f64x8::splat(simd, f64::INFINITY);
-        blocks(distances.len(), #[inline(always)] |block| {
-            let distance = load(simd, &distances[block.clone()], f64::INFINITY) - from + to;
+    let (mut sum, mut cubes) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
+    let mut nearest = f64x8::splat(simd, f64::INFINITY);
+    blocks(
+        distances.len(),
+        #[inline(always)]
+        |block| {
+            let (distances, squares) = (&mut distances[block.clone()], &mut squares[block]);
+            let distance = load(simd, distances, f64::INFINITY) - from + to;
             let inverse = f64x8::splat(simd, 1.0) / distance;
             let square = inverse * inverse;
             sum += square;
             cubes += square * inverse;
             nearest = nearest.min(distance);
-            store(distance, &mut distances[block.clone()]);
-            store(square, &mut squares[block]);
-        });
-        let nearest = nearest.reduce_min();
-        InversePowers { squares: sum.reduce_sum(), cubes: cubes.reduce_sum(), nearest }
-    })
+            store(distance, distances);
+            store(square, squares);
+        },
+    );
+    let nearest = nearest.reduce_min();
+    InversePowers { squares: sum.reduce_sum(), cubes: cubes.reduce_sum(), nearest }
 }
 
 /// Visits `0..len` in blocks of [`LANES`], and then what is left.
@@ -142,26 +183,6 @@ fn blocks(len: usize, mut visit: impl FnMut(Range<usize>)) {
     }
     if start < len {
         visit(start..len);
-    }
-}
-
-#[inline(always)]
-fn load<S: Simd, F: Float>(simd: S, block: &[F], spare: f64) -> f64x8<S> {
-    let mut lanes = [spare; LANES];
-    for (lane, slot) in lanes.iter_mut().enumerate() {
-        if let Some(&value) = block.get(lane) {
-            *slot = widen(value);
-        }
-    }
-    f64x8::load_array(simd, lanes)
-}
-
-#[inline(always)]
-fn store<S: Simd, F: Float>(lanes: f64x8<S>, block: &mut [F]) {
-    for (lane, value) in lanes.to_array().into_iter().enumerate() {
-        if let Some(slot) = block.get_mut(lane) {
-            *slot = narrow(value);
-        }
     }
 }
 

@@ -63,7 +63,7 @@ pub(crate) fn first_highest(scores: impl Iterator<Item = f64>) -> usize {
 mod tests {
     use std::cell::Cell;
 
-    use bandit_core::support::numeric::vector_levels;
+    use bandit_core::support::numeric::{assert_levels_agree, vector_levels};
     use fearless_simd::Level;
 
     use crate::prelude::*;
@@ -79,7 +79,6 @@ mod tests {
         let mut binary = Perceptron::new(37)?;
         let mut multiclass = MulticlassPerceptron::new(5, 37)?;
         let mut structured = StructuredPerceptron::new(7, 19)?;
-        let mut regression = Regression::new(37, Loss::Absolute)?;
         let mut scinol = Scinol::new(37, Loss::Squared)?;
         let mut logistic = LogisticRegression::new();
         let mut losses = Vec::new();
@@ -96,11 +95,10 @@ mod tests {
                 binary.learn(&features, &rng.random())?,
                 multiclass.learn(&features, &rng.random_range(0..5))?,
                 structured.learn(&symbols, &symbols.map(|_| rng.random_range(0..19)))?,
-                regression.learn(&features, &rng.random())?,
                 scinol.learn(&features, &rng.random())?,
             ]);
         }
-        Ok(format!("{losses:?} {binary:?} {multiclass:?} {structured:?} {regression:?} {scinol:?}"))
+        Ok(format!("{losses:?} {binary:?} {multiclass:?} {structured:?} {scinol:?}"))
     }
 
     #[test]
@@ -110,5 +108,18 @@ mod tests {
             FORCED.set(Some(level));
             assert!(states().unwrap() == expected, "{level:?}");
         }
+    }
+
+    /// It alone fuses multiplies with adds, where the processor can.
+    #[test]
+    fn every_level_gives_the_same_regression() {
+        assert_levels_agree(1e-6, |level| {
+            FORCED.set(Some(level));
+            let (mut regression, mut rng) =
+                (Regression::new(37, Loss::Absolute).unwrap(), seeded(1));
+            let mut round =
+                |_| regression.learn(&rng.random::<[f64; 37]>(), &rng.random()).unwrap();
+            (0..200).map(&mut round).collect()
+        });
     }
 }

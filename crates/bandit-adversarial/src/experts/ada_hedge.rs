@@ -1,8 +1,9 @@
 use bandit_core::{Error, Experts};
-use fearless_simd::Level;
+use fearless_simd::{Level, Simd, dispatch};
 
 use super::checked_summary;
-use crate::{limits, vector};
+use crate::limits;
+use crate::vector::{self, Padded};
 
 /// The largest size of a loss: so far below [`limits::LARGEST_TOTAL`] that adding it to a total of
 /// that size changes nothing, and totals stay finite.
@@ -52,7 +53,7 @@ pub struct AdaHedge {
     behind: Vec<f64>,
     /// `Δ`.
     gap: f64,
-    weights: Vec<f64>,
+    weights: Padded<f64>,
     /// The sum of the weights before they were normalised.
     total: f64,
 }
@@ -67,8 +68,9 @@ impl AdaHedge {
     }
 
     fn from_totals(behind: Vec<f64>, gap: f64) -> Self {
-        let mut hedge = Self { weights: vec![0.0; behind.len()], behind, gap, total: 0.0 };
-        hedge.reweigh();
+        let weights = Padded::new(vec![0.0; behind.len()], 0.0);
+        let mut hedge = Self { weights, behind, gap, total: 0.0 };
+        dispatch!(Level::new(), simd => hedge.reweigh(simd));
         hedge
     }
 
@@ -79,35 +81,39 @@ impl AdaHedge {
     }
 
     /// Writes `exp(−η · behind)` to the weights, and returns their sum.
-    fn exponentials(&mut self) -> f64 {
-        vector::exponentials(Level::new(), -self.rate(), &self.behind, 0.0, &mut self.weights)
+    #[inline(always)]
+    fn exponentials(&mut self, simd: impl Simd) -> f64 {
+        vector::exponentials(simd, -self.rate(), &self.behind, 0.0, &mut self.weights)
     }
 
-    fn reweigh(&mut self) {
-        self.total = self.exponentials();
-        vector::normalise(Level::new(), &mut self.weights, self.total);
+    #[inline(always)]
+    fn reweigh(&mut self, simd: impl Simd) {
+        self.total = self.exponentials(simd);
+        vector::normalise(simd, &mut self.weights, self.total);
     }
 }
 
 impl Experts for AdaHedge {
     fn weights(&self) -> &[f64] {
-        &self.weights
+        self.weights.values()
     }
 
     fn update(&mut self, losses: &[f64]) -> Result<f64, Error> {
-        let round = checked_summary(&self.weights, losses, -LARGEST_LOSS, LARGEST_LOSS)?;
-        for (behind, loss) in self.behind.iter_mut().zip(losses) {
-            *behind += loss - round.lowest;
-        }
-        let leaders_loss = vector::summarise(Level::new(), &self.weights, &self.behind).lowest;
-        self.behind.iter_mut().for_each(|behind| *behind -= leaders_loss);
+        dispatch!(Level::new(), simd => {
+            let round = checked_summary(simd, &self.weights, losses, -LARGEST_LOSS, LARGEST_LOSS)?;
+            for (behind, loss) in self.behind.iter_mut().zip(losses) {
+                *behind += loss - round.lowest;
+            }
+            let leaders_loss = vector::summarise(simd, &self.weights, &self.behind).lowest;
+            self.behind.iter_mut().for_each(|behind| *behind -= leaders_loss);
 
-        // Taken from the totals, the mix loss also counts experts whose weight has underflowed.
-        let mix_loss = leaders_loss - (self.exponentials() / self.total).ln() / self.rate();
-        // The gap is never negative, but for rounding.
-        self.gap += (round.mean - round.lowest - mix_loss).max(0.0);
-        self.reweigh();
-        Ok(round.mean)
+            // Taken from the totals, the mix loss also counts experts whose weight has underflowed.
+            let mix_loss = leaders_loss - (self.exponentials(simd) / self.total).ln() / self.rate();
+            // The gap is never negative, but for rounding.
+            self.gap += (round.mean - round.lowest - mix_loss).max(0.0);
+            self.reweigh(simd);
+            Ok(round.mean)
+        })
     }
 }
 

@@ -1,10 +1,11 @@
 use bandit_core::support::check;
 use bandit_core::{Error, Experts};
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 
 use super::checked_summary;
+use crate::bounds;
 use crate::limits::{self, LARGEST};
-use crate::{bounds, vector};
+use crate::vector::{self, Padded};
 
 /// Hedge for a best expert that changes: every expert keeps a little weight.
 ///
@@ -48,9 +49,9 @@ pub struct FixedShare {
     rate: f64,
     share: f64,
     /// None is below `share / N`, so they need no logarithms.
-    weights: Vec<f64>,
+    weights: Padded<f64>,
     /// Room for `exp(−η · loss)`.
-    factors: Vec<f64>,
+    factors: Padded<f64>,
 }
 
 impl FixedShare {
@@ -72,44 +73,47 @@ impl FixedShare {
         Ok(Self {
             rate: limits::rate(rate)?,
             share: check::between("the share", share, 1.0 / LARGEST, 1.0)?,
-            weights: vec![1.0 / experts as f64; limits::experts(experts)?],
-            factors: vec![0.0; experts],
+            weights: Padded::new(vec![1.0 / experts as f64; limits::experts(experts)?], 0.0),
+            factors: Padded::new(vec![0.0; experts], 0.0),
         })
     }
 
     fn floor(&self) -> f64 {
-        self.share / self.weights.len() as f64
+        self.share / self.weights.values().len() as f64
     }
 }
 
 impl Experts for FixedShare {
     fn weights(&self) -> &[f64] {
-        &self.weights
+        self.weights.values()
     }
 
     fn update(&mut self, losses: &[f64]) -> Result<f64, Error> {
-        let round = checked_summary(&self.weights, losses, 0.0, 1.0)?;
-        vector::exponentials(Level::new(), -self.rate, losses, round.lowest, &mut self.factors);
-        let total = vector::summarise(Level::new(), &self.weights, &self.factors).mean;
-        let (scale, floor) = ((1.0 - self.share) / total, self.floor());
-        for (weight, factor) in self.weights.iter_mut().zip(&mut self.factors) {
-            // Clearing the factor keeps it out of comparisons between equal states.
-            *weight = *weight * std::mem::take(factor) * scale + floor;
-        }
-        Ok(round.mean)
+        dispatch!(Level::new(), simd => {
+            let round = checked_summary(simd, &self.weights, losses, 0.0, 1.0)?;
+            vector::exponentials(simd, -self.rate, losses, round.lowest, &mut self.factors);
+            let total = vector::summarise(simd, &self.weights, &self.factors.whole).mean;
+            let (scale, floor) = ((1.0 - self.share) / total, self.floor());
+            let weights = self.weights.whole.iter_mut().take(losses.len());
+            for (weight, factor) in weights.zip(&mut self.factors.whole) {
+                // Clearing the factor keeps it out of comparisons between equal states.
+                *weight = *weight * std::mem::take(factor) * scale + floor;
+            }
+            Ok(round.mean)
+        })
     }
 }
 
 bandit_core::saved! {
     type: FixedShare,
     name: "fixed-share",
-    fields: { rate: f64, share: f64, weights: Vec<f64> },
+    fields: { rate: f64, share: f64, weights: Vec<f64> = |share| share.weights.values() },
     load: {
         const ROUNDING: f64 = 1e-6;
         let fresh = Self::with_rate(weights.len(), rate, share)?;
         check::each_between("each weight", &weights, fresh.floor(), 1.0 + ROUNDING)?;
         let total = weights.iter().sum();
         check::between("the sum of the weights", total, 1.0 - ROUNDING, 1.0 + ROUNDING)?;
-        Ok(Self { weights, ..fresh })
+        Ok(Self { weights: Padded::new(weights, 0.0), ..fresh })
     },
 }

@@ -1,12 +1,12 @@
 use bandit_core::support::check;
 use bandit_core::support::numeric::{narrow, widen};
 use bandit_core::{Error, Experts};
-use fearless_simd::Level;
+use fearless_simd::{Level, Simd, dispatch};
 use num_traits::Float;
 
 use super::checked_summary;
 use crate::limits::{self, LARGEST, LARGEST_TOTAL};
-use crate::vector;
+use crate::vector::{self, Padded};
 
 /// Exponential weights at a fixed rate, over `f64`, or over `f32` as `Hedge::<f32>`.
 ///
@@ -51,8 +51,8 @@ use crate::vector;
 pub struct Hedge<F = f64> {
     rate: f64,
     /// At most 0, and raised together whenever the sum of their exponentials gets small.
-    log_weights: Vec<f64>,
-    weights: Vec<F>,
+    log_weights: Padded<f64>,
+    weights: Padded<F>,
 }
 
 impl<F: Float> Hedge<F> {
@@ -99,11 +99,15 @@ impl<F: Float> Hedge<F> {
     }
 
     fn from_log_weights(log_weights: Vec<f64>, rate: f64) -> Result<Self, Error> {
-        let (rate, mut weights) = (limits::rate(rate)?, vec![F::zero(); log_weights.len()]);
-        let total = vector::exponentials(Level::new(), 1.0, &log_weights, 0.0, &mut weights);
-        let mut hedge = Self { rate, log_weights, weights };
-        hedge.normalise(total);
-        Ok(hedge)
+        let mut weights = Padded::new(vec![F::zero(); log_weights.len()], F::zero());
+        let (rate, log_weights) =
+            (limits::rate(rate)?, Padded::new(log_weights, f64::NEG_INFINITY));
+        dispatch!(Level::new(), simd => {
+            let total = vector::exponentials(simd, 1.0, &log_weights.whole, 0.0, &mut weights);
+            let mut hedge = Self { rate, log_weights, weights };
+            hedge.normalise(simd, total);
+            Ok(hedge)
+        })
     }
 
     /// The rate `μ`.
@@ -121,24 +125,26 @@ impl<F: Float> Hedge<F> {
     }
 
     fn update_within(&mut self, losses: &[F], low: f64, high: f64) -> Result<F, Error> {
-        let Self { rate, log_weights, weights } = self;
-        let round = checked_summary(weights, losses, low, high)?;
-        // Only differences between losses matter. Measured from the lowest, they raise no weight.
-        let total =
-            vector::descend(Level::new(), log_weights, *rate, losses, round.lowest, weights);
-        self.normalise(total);
-        Ok(narrow(round.mean))
+        dispatch!(Level::new(), simd => {
+            let Self { rate, log_weights, weights } = self;
+            let round = checked_summary(simd, weights, losses, low, high)?;
+            // Only differences between losses matter. Measured from the lowest, they raise no weight.
+            let total = vector::descend(simd, log_weights, *rate, losses, round.lowest, weights);
+            self.normalise(simd, total);
+            Ok(narrow(round.mean))
+        })
     }
 
-    fn normalise(&mut self, mut total: f64) {
+    #[inline(always)]
+    fn normalise(&mut self, simd: impl Simd, mut total: f64) {
         const SMALLEST_TOTAL: f64 = 1e-5;
-        let Self { log_weights, weights, .. } = self;
+        let (log_weights, weights) = (&mut self.log_weights.whole, &mut self.weights);
         if total < SMALLEST_TOTAL {
             let highest = log_weights.iter().copied().fold(f64::MIN, f64::max);
             log_weights.iter_mut().for_each(|log_weight| *log_weight -= highest);
-            total = vector::exponentials(Level::new(), 1.0, log_weights, 0.0, weights);
+            total = vector::exponentials(simd, 1.0, log_weights, 0.0, weights);
         }
-        vector::normalise(Level::new(), weights, total);
+        vector::normalise(simd, weights, total);
     }
 }
 
@@ -151,13 +157,13 @@ impl Hedge<f64> {
     /// # Ok::<(), bandit_adversarial::Error>(())
     /// ```
     pub fn weights(&self) -> &[f64] {
-        &self.weights
+        self.weights.values()
     }
 }
 
 impl<F: Float> Experts<F> for Hedge<F> {
     fn weights(&self) -> &[F] {
-        &self.weights
+        self.weights.values()
     }
 
     fn update(&mut self, losses: &[F]) -> Result<F, Error> {
@@ -169,7 +175,7 @@ bandit_core::saved! {
     type: Hedge<F>,
     generics: [F: Float],
     name: "hedge",
-    fields: { rate: f64, log_weights: Vec<f64> },
+    fields: { rate: f64, log_weights: Vec<f64> = |hedge| hedge.log_weights.values() },
     load: {
         limits::experts(log_weights.len())?;
         check::each_between("each log-weight", &log_weights, -LARGEST_TOTAL, 0.0)?;

@@ -1,12 +1,13 @@
 use bandit_core::support::check;
 use bandit_core::support::factor::{Factor, Vector};
+use bandit_core::support::numeric::load;
 use bandit_core::{Error, Learner};
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::{dispatch, f64x8, prelude::*};
 use rand::Rng;
 
 use crate::Loss;
-use crate::limits::{self, MAX_REGRESSION_FEATURES};
-use crate::vector::{dot, level, vectorised};
+use crate::limits::{self, MAX_MAGNITUDE, MAX_REGRESSION_FEATURES};
+use crate::vector::{LANES, level};
 
 #[cfg(feature = "serde")]
 mod saved;
@@ -73,6 +74,8 @@ const MAX_VARIANCE: f64 = 1e70;
 #[derive(Clone, Debug)]
 pub struct Regression {
     loss: Loss,
+    dimension: usize,
+    /// `w`, then zeros up to a whole number of vectors.
     weights: Vec<f64>,
     /// `A⁻¹`, which is 0 for the unseen features.
     inverse: Factor,
@@ -116,7 +119,8 @@ impl Regression {
         check::size("the number of features", dimension, MAX_REGRESSION_FEATURES)?;
         Ok(Self {
             loss,
-            weights: vec![0.0; dimension],
+            dimension,
+            weights: vec![0.0; dimension.next_multiple_of(LANES)],
             inverse: Factor::new(dimension, 0.0),
             unseen: (0..dimension).collect(),
             history: History::default(),
@@ -127,31 +131,41 @@ impl Regression {
 
     /// The weights `w`.
     pub fn weights(&self) -> &[f64] {
-        &self.weights
+        &self.weights[..self.dimension]
     }
 
     /// `w·x`.
     #[inline(always)]
-    fn fit(&self, features: &[f64]) -> Result<f64, Error> {
-        limits::features(features, self.weights.len())?;
-        limits::prediction(dot(&self.weights, features))
+    fn fit<S: Simd>(&self, simd: S, features: &[f64]) -> Result<f64, Error> {
+        check::length("the features", features, self.dimension)?;
+        let (mut sum, mut size) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
+        for (weights, features) in self.weights.chunks_exact(LANES).zip(features.chunks(LANES)) {
+            let features = load(simd, features, 0.0);
+            sum += load(simd, weights, 0.0) * features;
+            size += features.abs();
+        }
+        if !size.simd_le(MAX_MAGNITUDE).all_true() {
+            limits::features(features, self.dimension)?;
+        }
+        limits::prediction(sum.reduce_sum())
     }
 
     #[inline(always)]
     fn prediction(&self, fit: f64) -> f64 {
         let History { rounds, lowest_label, highest_label, .. } = self.history;
-        let warming_up = rounds < (WARM_UP * self.weights.len()) as u64;
+        let warming_up = rounds < (WARM_UP * self.dimension) as u64;
         if warming_up { fit.clamp(lowest_label, highest_label) } else { fit }
     }
 
     #[inline(always)]
     fn step<S: Simd>(&mut self, simd: S, features: &[f64], label: f64) -> Result<f64, Error> {
-        let fit = self.fit(features)?;
-        // Written early, the copy has settled by the time that vector loads read it.
+        let fit = self.fit(simd, features)?;
         self.input.assign(features);
         let (prediction, residual) = (self.prediction(fit), limits::label(label)? - fit);
         self.history.record(prediction, label);
-        self.admit_new(features);
+        if !self.unseen.is_empty() {
+            self.admit_new(features);
+        }
         let one_plus_q = self.inverse.absorb(simd, &self.input, &mut self.gain);
         let step = match self.loss {
             Loss::Squared => residual / one_plus_q,
@@ -160,12 +174,11 @@ impl Regression {
                 (residual / (one_plus_q - 1.0).max(f64::MIN_POSITIVE)).clamp(-longest, longest)
             }
         };
-        self.gain.add_scaled_to(step, &mut self.weights);
+        self.gain.add_scaled_to(simd, step, &mut self.weights);
         Ok(self.loss.of(prediction, label))
     }
 
     /// Gives each feature that appears for the first time its entry of `A`.
-    #[inline(always)]
     fn admit_new(&mut self, features: &[f64]) {
         self.unseen.retain(|&feature| {
             let x = features[feature];
@@ -182,10 +195,7 @@ impl Learner for Regression {
     type Label = f64;
 
     fn predict<R: Rng + ?Sized>(&self, features: &[f64], _: &mut R) -> Result<f64, Error> {
-        vectorised(
-            #[inline(always)]
-            || Ok(self.prediction(self.fit(features)?)),
-        )
+        dispatch!(level(), simd => Ok(self.prediction(self.fit(simd, features)?)))
     }
 
     fn learn(&mut self, features: &[f64], &label: &f64) -> Result<f64, Error> {

@@ -1,4 +1,4 @@
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 
 use crate::vector::{self, InversePowers};
 
@@ -44,8 +44,9 @@ impl Distances {
         let most = 2.0 * scale * (self.distances.len() as f64).sqrt();
         let mut shift = (0.0, 0.0);
         for _ in 0..MOST_STEPS {
-            let InversePowers { squares, cubes, nearest } =
-                vector::inverse_powers(Level::new(), &mut self.distances, shift, &mut self.weights);
+            let InversePowers { squares, cubes, nearest } = dispatch!(Level::new(), simd => {
+                vector::inverse_powers(simd, &mut self.distances, shift, &mut self.weights)
+            });
             self.total = squares;
             if !(least..=most).contains(&nearest) {
                 shift = (nearest, scale);
@@ -81,8 +82,7 @@ impl Distances {
         (position, self.weights[position] / self.total)
     }
 
-    pub(super) fn into_probabilities(mut self) -> Vec<f64> {
-        vector::normalise(Level::new(), &mut self.weights, self.total);
-        self.weights
+    pub(super) fn into_probabilities(self) -> Vec<f64> {
+        self.weights.into_iter().map(|weight| weight / self.total).collect()
     }
 }

@@ -10,9 +10,9 @@ bandit_core::saved! {
     // `A⁻¹ = U D Uᵀ` is saved as each column of `U` above its diagonal, and the entries of `D`.
     fields: {
         loss: Loss,
-        weights: Vec<f64>,
-        upper: Vec<Vec<f64>> = |learner| learner.inverse.columns(learner.weights.len()).0,
-        diagonal: Vec<f64> = |learner| learner.inverse.columns(learner.weights.len()).1,
+        weights: Vec<f64> = |learner| learner.weights(),
+        upper: Vec<Vec<f64>> = |learner| learner.inverse.columns(learner.dimension).0,
+        diagonal: Vec<f64> = |learner| learner.inverse.columns(learner.dimension).1,
         history: History,
     },
     load: {
@@ -30,11 +30,7 @@ bandit_core::saved! {
         }
         let mut learner = Self::new(dimension, loss)?;
         learner.unseen.retain(|&feature| diagonal[feature] == 0.0);
-        Ok(Self {
-            weights: limits::saved_weights(weights, dimension)?,
-            inverse,
-            history,
-            ..learner
-        })
+        learner.weights[..dimension].copy_from_slice(&limits::saved_weights(weights, dimension)?);
+        Ok(Self { inverse, history, ..learner })
     },
 }
