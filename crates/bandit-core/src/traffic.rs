@@ -53,8 +53,8 @@ pub fn cap(rewards: u64, most_rewards: u64, arms: usize) -> f64 {
 /// `policy` is given increasing places in `rewards`, and returns its probabilities if only those
 /// arms may be picked. It is first asked about all arms, and that answer stands if no cap binds.
 ///
-/// What the capped arms give up goes to the others in proportion. If the others had less than half
-/// of the answer, their proportions say little, so the policy is asked again about them alone.
+/// What the capped arms give up goes to the others in proportion. If the others had less than a
+/// quarter of the answer, their proportions say little, so the policy is asked again about them alone.
 /// What is still left after 32 answers is shared evenly.
 ///
 /// # Errors
@@ -95,7 +95,7 @@ pub fn apply_cap(
         }
         open.truncate(kept);
         weights.truncate(kept);
-        if weights.iter().sum::<f64>() < 0.5 {
+        if weights.iter().sum::<f64>() < 0.25 {
             questions += 1;
             let evenly = || vec![1.0 / kept as f64; kept];
             weights = if questions <= MOST_QUESTIONS { ask(&open)? } else { evenly() };

@@ -56,7 +56,7 @@ pub mod normal;
 pub use crate::gaussian::Student;
 pub use beta::Beta;
 
-use log_odds::{LogOdds, Rates};
+use log_odds::{Rates, rate_and_rest};
 
 /// Each arm's probability of having the highest rate, if the arms are independent.
 ///
@@ -72,7 +72,7 @@ pub fn probability_best(arms: &[Beta]) -> Vec<f64> {
 ///
 /// It has the accuracy and the cost of [`probability_best`].
 pub fn expected_loss(arms: &[Beta]) -> Vec<f64> {
-    let best = maximum::expectation(&Rates::new(arms), |z| LogOdds::new(z).rate());
+    let best = maximum::expectation(&Rates::new(arms), |z| rate_and_rest(z).0);
     // Rounding can leave a true 0 or 1 just outside.
     arms.iter().map(|arm| (best - arm.mean()).clamp(0.0, 1.0)).collect()
 }

@@ -3,8 +3,10 @@
 //! The quadrature runs on `z = asinh((x − m) / s)`, where `m` and `s` are those of the *anchor*, the
 //! arm whose lower end is highest. So it is the same in any unit, and heavy tails become short.
 
+use fearless_simd::Simd;
+
 use super::Student;
-use crate::posterior::maximum::{self, Family, Span, TAIL_DEPTH};
+use crate::posterior::maximum::{self, Family, Span, TAIL_DEPTH, Values};
 
 /// Where an arm's body ends and its tail begins, in scales.
 const SHOULDER: f64 = 8.0;
@@ -58,21 +60,21 @@ impl Students {
 
 impl Family for Students {
     /// `x − m`, and `ln(dx/dz)`.
-    type Point = (f64, f64);
+    type Points = [Values; 2];
 
     fn spans(&self) -> &[Span] {
         &self.spans
     }
 
-    fn point(&self, z: f64) -> (f64, f64) {
-        (self.unit * z.sinh(), (self.unit * z.cosh()).ln())
+    fn points<S: Simd>(&self, _: S, nodes: &Values) -> [Values; 2] {
+        [nodes.map(|z| self.unit * z.sinh()), nodes.map(|z| (self.unit * z.cosh()).ln())]
     }
 
     #[inline]
-    fn ln_density(&self, arm: usize, &(x, ln_stretch): &(f64, f64)) -> f64 {
+    fn ln_density(&self, arm: usize, [x, ln_stretch]: &[Values; 2], node: usize) -> f64 {
         self.arms.get(arm).map_or(f64::NEG_INFINITY, |&(arm, ln_peak)| {
-            let depth = arm.depth((x - arm.mean) / arm.scale);
-            ln_peak + ln_stretch - depth * (1.0 + arm.freedom.recip())
+            let depth = arm.depth((x[node] - arm.mean) / arm.scale);
+            ln_peak + ln_stretch[node] - depth * (1.0 + arm.freedom.recip())
         })
     }
 }

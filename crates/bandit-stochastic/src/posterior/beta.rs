@@ -1,8 +1,9 @@
 use bandit_core::Error;
 use bandit_core::support::check;
+use cdflib::special::internal::beta_rcomp;
 use cdflib::special::{dinvnr, try_beta_inc};
 
-use super::log_odds::{Curve, LogOdds};
+use super::log_odds::{ln_density, rate_and_rest};
 
 /// A Beta distribution: the belief about a success rate after counting successes and failures.
 ///
@@ -70,8 +71,7 @@ impl Beta {
     pub fn density(self, rate: f64) -> f64 {
         if rate > 0.0 && rate < 1.0 {
             let (ln_rate, ln_rest) = (rate.ln(), (-rate).ln_1p());
-            let ln_density = Curve::new(self).ln_density(LogOdds::new(ln_rate - ln_rest));
-            (ln_density - ln_rate - ln_rest).exp()
+            (ln_density(self, ln_rate - ln_rest) - ln_rate - ln_rest).exp()
         } else if rate == 0.0 {
             self.density_at_zero()
         } else if rate == 1.0 {
@@ -115,7 +115,7 @@ impl Beta {
         } else {
             -self.mirrored().log_odds_quantile(above)
         };
-        LogOdds::new(log_odds).rate()
+        rate_and_rest(log_odds).0
     }
 
     fn mass_below(self, rate: f64, rest: f64) -> f64 {
@@ -132,17 +132,12 @@ impl Beta {
         let low = self.log_odds_quantile(tail);
         // With next to no mass between them, rounding could swap the ends.
         let high = low.max(-self.mirrored().log_odds_quantile(tail));
-        Ok((LogOdds::new(low).rate(), LogOdds::new(high).rate()))
+        Ok((rate_and_rest(low).0, rate_and_rest(high).0))
     }
 
     /// The distribution of one minus the rate.
-    pub(super) fn mirrored(self) -> Self {
+    fn mirrored(self) -> Self {
         Self { alpha: self.beta, beta: self.alpha }
-    }
-
-    /// The standard deviation of the normal approximation to the log-odds.
-    pub(super) fn log_odds_spread(self) -> f64 {
-        (self.alpha.recip() + self.beta.recip()).sqrt()
     }
 
     fn density_at_zero(self) -> f64 {
@@ -153,20 +148,28 @@ impl Beta {
         }
     }
 
-    /// The log-odds with `tail` of the mass below them: Newton's method on the logarithm of the
+    /// The log-odds with `tail` of the mass below them: Halley's method on the logarithm of the
     /// distribution function, which is concave, inside a bracket.
     fn log_odds_quantile(self, tail: f64) -> f64 {
         /// Beyond these log-odds a rate rounds to 0 or 1.
         const EDGE: f64 = 746.0;
-        let (curve, spread) = (Curve::new(self), self.log_odds_spread());
+        let Self { alpha, beta } = self;
+        let (peak, spread) = ((alpha / beta).ln(), (alpha.recip() + beta.recip()).sqrt());
+        // The start is the normal quantile, with Cornish and Fisher's term for skew where it is small.
+        let normal = dinvnr(tail, 1.0 - tail);
+        let skew = (beta.recip() - alpha.recip()) * (normal * normal + 2.0) / 6.0;
         let (mut low, mut high) = (-EDGE, EDGE);
-        let mut z = (curve.peak() + spread * dinvnr(tail, 1.0 - tail)).clamp(low, high);
+        let mut z = (peak + spread * normal + skew.clamp(-spread, spread)).clamp(low, high);
         for _ in 0..100 {
-            let at = LogOdds::new(z);
-            let below = self.mass_below(at.rate(), at.rest());
+            let (rate, rest) = rate_and_rest(z);
+            let below = self.mass_below(rate, rest);
             *(if below < tail { &mut low } else { &mut high }) = z;
-            let step = (tail / below).ln() * below / curve.ln_density(at).exp();
-            if step.abs() <= 1e-7 * spread.min(1.0) {
+            // `beta_rcomp` is the density of the log-odds.
+            let slope = beta_rcomp(alpha, beta, rate, rest) / below;
+            let (newton, bend) = ((tail / below).ln() / slope, alpha * rest - beta * rate - slope);
+            let step = newton / (1.0 + 0.5 * newton * bend).clamp(0.5, 2.0);
+            // The error after a step is about the cube of the step.
+            if step.abs() <= 3e-5 * spread.min(1.0) {
                 return z + step;
             }
             z = if low < z + step && z + step < high { z + step } else { low.midpoint(high) };

@@ -10,10 +10,11 @@ pub(super) const NODES: usize = 16;
 const DEGREE: usize = NODES - 1;
 
 /// A function's value at each node.
-pub(super) type Values = [f64; NODES];
+pub(crate) type Values = [f64; NODES];
 
 pub(super) static RULE: LazyLock<Rule> = LazyLock::new(Rule::new);
 
+#[repr(align(64))]
 pub(super) struct Rule {
     /// From 0 to 1, both included.
     pub(super) nodes: Values,
@@ -52,12 +53,14 @@ impl Rule {
     /// The integral from 0 to each node.
     #[inline(always)]
     pub(super) fn running_integral(&self, simd: impl Simd, values: &Values) -> Values {
-        let mut integrals = [f64x8::splat(simd, 0.0); 2];
-        for (&value, weights) in values.iter().zip(&self.running) {
-            let weights = load(simd, weights);
-            integrals = [integrals[0] + weights[0] * value, integrals[1] + weights[1] * value];
+        // The even and the odd nodes have their own sums, so that each chain of additions is half as long.
+        let mut sums = [[f64x8::splat(simd, 0.0); 2]; 2];
+        for (node, &value) in values.iter().enumerate() {
+            for (sum, weights) in sums[node % 2].iter_mut().zip(load(simd, &self.running[node])) {
+                *sum = weights.mul_add(value, *sum);
+            }
         }
-        store(integrals)
+        store([sums[0][0] + sums[1][0], sums[0][1] + sums[1][1]])
     }
 
     /// About how far the function strays from the polynomial through its values.
@@ -73,7 +76,7 @@ pub(super) fn dot(simd: impl Simd, left: &Values, right: &Values) -> f64 {
     (left[0] * right[0] + left[1] * right[1]).reduce_sum()
 }
 
-/// The values as two vectors. Every processor uses eight lanes, and so gives the same bits.
+/// The values as two vectors. Every processor uses eight lanes, and so adds in the same order.
 #[inline(always)]
 pub(super) fn load<S: Simd>(simd: S, values: &Values) -> [f64x8<S>; 2] {
     [f64x8::from_slice(simd, &values[..8]), f64x8::from_slice(simd, &values[8..])]

@@ -10,16 +10,17 @@ use std::array;
 use bandit_core::support::numeric::exp;
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
-use super::chebyshev::{NODES, RULE, Values, dot, load, store};
+pub(crate) use super::chebyshev::Values;
+use super::chebyshev::{NODES, RULE, dot, load, store};
 
 /// A [`Span`] leaves out at most `exp(−TAIL_DEPTH)` of the mass on each side.
 pub(crate) const TAIL_DEPTH: f64 = 27.0;
 
-/// The roughness that a panel may have. Its integrals are far more accurate than that.
-const TOLERANCE: f64 = 1e-6;
+/// The roughness that a panel may have. Its integrals are about a thousand times as accurate as that.
+const TOLERANCE: f64 = 3e-5;
 
 /// The sweep ends when the maximum has no more than this probability of lying lower.
-const NEGLIGIBLE: f64 = 1e-10;
+const NEGLIGIBLE: f64 = 1e-9;
 
 /// Where a variable lies. All three are finite.
 #[derive(Clone, Copy, Debug)]
@@ -35,11 +36,16 @@ impl Span {
         spans.iter().map(|span| span.low).fold(f64::MIN, f64::max)
     }
 
-    /// The widest panel down from `top` whose nodes cannot step over the peak unawares.
+    /// The widest panel down from `top` that is worth trying. Its nodes cannot step over the peak unawares.
+    ///
+    /// For a normal, the upper half of the span is about 7.5 standard deviations. A panel may reach down to
+    /// 4 of them above the peak, where the mass starts, and from there may be 4 wide.
+    #[inline]
     fn widest_panel(&self, top: f64) -> f64 {
+        let half = self.high - self.peak;
         // From far above, stop short: the rounding of the distance could exceed the whole span.
-        let approach = 0.999_999 * (top - self.high);
-        if top > self.peak { approach.max(self.high - self.peak) } else { f64::INFINITY }
+        let approach = 0.999_999 * (top - self.high) + 0.45 * half;
+        if top > self.peak { approach.max(0.55 * half) } else { f64::INFINITY }
     }
 }
 
@@ -47,15 +53,15 @@ impl Span {
 ///
 /// An `f64` must resolve each span: give its width at least a million representable values.
 pub(crate) trait Family {
-    /// What the arms' densities at one point have in common.
-    type Point;
+    /// What the arms' densities at the nodes of a panel have in common.
+    type Points;
 
     fn spans(&self) -> &[Span];
 
-    fn point(&self, z: f64) -> Self::Point;
+    fn points<S: Simd>(&self, simd: S, nodes: &Values) -> Self::Points;
 
-    /// The logarithm of the normalised density.
-    fn ln_density(&self, arm: usize, point: &Self::Point) -> f64;
+    /// The logarithm of the normalised density at one of the nodes.
+    fn ln_density(&self, arm: usize, points: &Self::Points, node: usize) -> f64;
 }
 
 /// Each arm's probability of being the highest.
@@ -103,8 +109,8 @@ fn sweep(simd: impl Simd, family: &impl Family, value: impl Fn(f64) -> f64) -> (
             mean += width * dot(simd, &rule.weights, &valued);
             (top, all_below) = (bottom, panel.all_below[NODES - 1]);
         }
-        // Roughness grows about as the tenth power of the width.
-        width *= (0.85 * (TOLERANCE / roughness).powf(0.1)).clamp(0.25, 3.0);
+        // The curves get steeper lower down, so the width changes more slowly than the roughness suggests.
+        width *= (0.8 * (TOLERANCE / roughness).powf(0.05)).clamp(0.4, 3.0);
     }
 
     let total: f64 = wins.iter().sum();
@@ -146,26 +152,28 @@ impl Panel {
         /// Keeps `F` above 0, where rounding could take it, so that `G / F` is defined.
         const LEAST: f64 = 1e-30;
         let rule = &*RULE;
-        let points = nodes.map(|z| family.point(z));
+        let points = family.points(simd, nodes);
         self.parts.clear();
         for (arm, below) in arms {
             let mut curve = [0.0; NODES];
-            for (ln_density, point) in curve.iter_mut().zip(&points) {
-                *ln_density = family.ln_density(arm, point);
+            for (node, ln_density) in curve.iter_mut().enumerate() {
+                *ln_density = family.ln_density(arm, &points, node);
             }
             self.parts.push(Part { arm, curve, below });
         }
         // In a loop of their own, several arms' exponentials are worked out at once.
+        let mut sum = [f64x8::splat(simd, 0.0); 2];
         for part in &mut self.parts {
-            let [low, high] = load(simd, &part.curve);
-            part.curve = store([exp(low), exp(high)]);
+            let ([low, high], scale) = (load(simd, &part.curve), part.below.recip());
+            let [low, high] = [exp(low), exp(high)];
+            part.curve = store([low, high]);
+            sum = [sum[0] + low * scale, sum[1] + high * scale];
         }
+        let roughness = rule.roughness(simd, &store(sum));
 
         let [mut all_below, mut hazards] =
             [[f64x8::splat(simd, 1.0); 2], [f64x8::splat(simd, 0.0); 2]];
-        let mut roughness = 0.0;
         for part in &mut self.parts {
-            roughness += rule.roughness(simd, &part.curve) / part.below;
             let passed = load(simd, &rule.running_integral(simd, &part.curve));
             let (mut hazard, mut below) =
                 (load(simd, &part.curve), [f64x8::splat(simd, part.below); 2]);

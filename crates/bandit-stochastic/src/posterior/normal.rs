@@ -14,8 +14,9 @@ use std::f64::consts::TAU;
 
 use bandit_core::Error;
 use bandit_core::support::check;
+use fearless_simd::Simd;
 
-use super::maximum::{self, Family, Span};
+use super::maximum::{self, Family, Span, Values};
 
 /// How many standard deviations a span reaches either side of its mean.
 const REACH: f64 = 7.5;
@@ -81,19 +82,19 @@ impl Normals {
 }
 
 impl Family for Normals {
-    type Point = f64;
+    type Points = Values;
 
     fn spans(&self) -> &[Span] {
         &self.spans
     }
 
-    fn point(&self, x: f64) -> f64 {
-        x
+    fn points<S: Simd>(&self, _: S, nodes: &Values) -> Values {
+        *nodes
     }
 
-    #[inline]
-    fn ln_density(&self, arm: usize, x: &f64) -> f64 {
+    #[inline(always)]
+    fn ln_density(&self, arm: usize, nodes: &Values, node: usize) -> f64 {
         let Normal { mean, deviation } = self.arms[arm];
-        -0.5 * ((x - mean) / deviation).powi(2) - (deviation * TAU.sqrt()).ln()
+        -0.5 * ((nodes[node] - mean) / deviation).powi(2) - (deviation * TAU.sqrt()).ln()
     }
 }
