@@ -35,7 +35,8 @@
 //! # One step
 //!
 //! 1. Draw each direct arm.
-//! 2. Walk along the rates, and visit each arm in which the walk stops.
+//! 2. Walk along the rates, and draw a proposal for each arm in which the walk stops. Test them from the
+//!    highest down, until one is accepted or they cannot beat the direct arms.
 //! 3. If the highest value so far is above the threshold, its arm wins.
 //! 4. Otherwise every thinned arm's draw is below the threshold, and now their values matter. Draw
 //!    each again and again until it is below, and take the highest of all. This is the one case that
@@ -54,10 +55,17 @@ mod tuning;
 use std::hint::select_unpredictable;
 
 use bandit_core::support::SumTree;
+use bandit_core::support::numeric::quick_ln_1p;
 use rand::{Rng, RngExt};
 use rand_distr::{Distribution, Exp1};
 
 pub(crate) use tuning::{NormalApproximation, Tuning};
+
+/// How many stops of the walk are looked up together.
+const STOPS: usize = 12;
+
+/// Stands in for the excess of a proposal, and is below all of them.
+const NO_PROPOSAL: f64 = -1.0;
 
 /// The distribution of one arm's draw.
 ///
@@ -85,14 +93,20 @@ pub(crate) trait Posterior: Copy {
     /// The area under the envelope, or `None` if the arm should be drawn directly.
     fn envelope_mass(self, threshold: &Self::Threshold) -> Option<f64>;
 
-    /// Proposes a value from the envelope. Returns its score if it is accepted and is above
-    /// `to_beat`, which is at least the threshold's score.
-    fn visit<R: Rng + ?Sized>(
+    /// Turns an Exp(1) number into a value from the envelope. That *proposal* is given as its excess
+    /// over the threshold, on the tuning scale.
+    fn propose(self, threshold: &Self::Threshold, exponential: f64) -> f64;
+
+    /// The score of the value that lies `excess` above the threshold.
+    fn score(threshold: &Self::Threshold, excess: f64) -> f64;
+
+    /// Whether a proposal is accepted, which has the probability density / envelope.
+    fn accepts<R: Rng + ?Sized>(
         self,
         threshold: &Self::Threshold,
-        to_beat: f64,
+        excess: f64,
         rng: &mut R,
-    ) -> Option<f64>;
+    ) -> bool;
 
     fn sampler(self) -> Self::Sampler;
 
@@ -227,19 +241,28 @@ impl<P: Posterior> Thinning<P> {
         // The number that the direct draws left over is the first step of the walk.
         let (mut walked, mut last) = (exponential, usize::MAX);
         while walked < self.rates.total() {
-            // Finding several arms before visiting any lets their memory reads overlap.
-            let (mut visits, mut count) = ([None; 12], 0);
-            while walked < self.rates.total() && count < visits.len() {
-                let position = self.rates.find(walked);
-                visits[count] = Some((position, posteriors(position)));
-                // A second stop in the same arm is no second visit, so it is not counted.
-                count += usize::from(std::mem::replace(&mut last, position) != position);
+            let (mut stops, mut count) = ([0.0; STOPS], 0);
+            while walked < self.rates.total() && count < STOPS {
+                (stops[count], count) = (walked, count + 1);
                 walked += rng.sample::<f64, _>(Exp1);
             }
-            for &(position, posterior) in visits[..count].iter().flatten() {
-                let to_beat = highest.max(self.threshold_score);
-                if let Some(score) = posterior.visit(&self.threshold, to_beat, rng) {
-                    (winner, highest) = (position, score);
+            let mut positions = [0; STOPS];
+            self.rates.find_each(&mut stops[..count], &mut positions);
+            let mut excesses = [NO_PROPOSAL; STOPS];
+            for (excess, &position) in excesses.iter_mut().zip(&positions[..count]) {
+                let proposal = posteriors(position).propose(&self.threshold, rng.sample(Exp1));
+                // A second stop in the same arm is no second visit.
+                *excess = select_unpredictable(position == last, NO_PROPOSAL, proposal);
+                last = position;
+            }
+            // Only the highest accepted proposal matters, so they are tested from the top down.
+            while let Some((stop, excess)) = take_highest(&mut excesses[..count])
+                && let score = P::score(&self.threshold, excess)
+                && score > highest
+            {
+                if posteriors(positions[stop]).accepts(&self.threshold, excess, rng) {
+                    (winner, highest) = (positions[stop], score);
+                    break;
                 }
             }
         }
@@ -300,8 +323,20 @@ impl<P: Posterior> Thinning<P> {
     }
 }
 
+/// Removes the highest proposal, and returns it with its place.
+#[inline(always)]
+fn take_highest(excesses: &mut [f64]) -> Option<(usize, f64)> {
+    let (mut place, mut highest) = (0, NO_PROPOSAL);
+    for (other, &excess) in excesses.iter().enumerate() {
+        place = select_unpredictable(excess > highest, other, place);
+        highest = if excess > highest { excess } else { highest };
+    }
+    excesses[place] = NO_PROPOSAL;
+    (highest >= 0.0).then_some((place, highest))
+}
+
 /// An arm's rate, or `None` if it is to be drawn directly.
 #[inline(always)]
 fn visit_rate<P: Posterior>(posterior: P, threshold: &P::Threshold) -> Option<f64> {
-    posterior.envelope_mass(threshold).filter(|&mass| mass < 0.5).map(|mass| -(-mass).ln_1p())
+    posterior.envelope_mass(threshold).filter(|&mass| mass < 0.5).map(|mass| -quick_ln_1p(-mass))
 }

@@ -5,7 +5,7 @@ mod pooled;
 use bandit_core::{Choice, Error};
 use rand::Rng;
 
-pub(crate) use beta_posterior::BetaPosterior;
+pub(crate) use beta_posterior::{BetaPosterior, Threshold};
 pub use pooled::PooledThompson;
 
 use crate::engine::{Engine, Strategy};

@@ -105,14 +105,32 @@ impl SumTree {
     #[inline]
     pub fn find(&self, mass: f64) -> usize {
         let mut mass = mass.abs().min(f64::MAX);
-        self.levels.iter().rev().fold(0, |group, level| {
-            let Starts(starts) = &level.starts[group];
-            // Counting takes no branch, and floats of one sign compare fastest by their bits.
-            let passed = |member: usize| usize::from(starts[member].to_bits() <= mass.to_bits());
-            let pair = 2 * (passed(2) + passed(4) + passed(6));
-            let member = pair + passed(pair + 1);
-            mass -= starts[member];
-            WIDTH * group + member
-        })
+        self.levels.iter().rev().fold(0, |group, level| level.descend(group, &mut mass))
+    }
+
+    /// Sets each of `positions` to the [`find`](Self::find) of one of `masses`, which are finite and
+    /// positive, and are used up. The searches go down together, so that their memory reads overlap.
+    #[inline]
+    pub fn find_each(&self, masses: &mut [f64], positions: &mut [usize]) {
+        positions.fill(0);
+        for level in self.levels.iter().rev() {
+            for (position, mass) in positions.iter_mut().zip(&mut *masses) {
+                *position = level.descend(*position, mass);
+            }
+        }
+    }
+}
+
+impl Level {
+    /// The member of `group` that holds `mass`, which then counts from that member's start.
+    #[inline(always)]
+    fn descend(&self, group: usize, mass: &mut f64) -> usize {
+        let Starts(starts) = &self.starts[group];
+        // Counting takes no branch, and floats of one sign compare fastest by their bits.
+        let passed = |member: usize| usize::from(starts[member].to_bits() <= mass.to_bits());
+        let pair = 2 * (passed(2) + passed(4) + passed(6));
+        let member = pair + passed(pair + 1);
+        *mass -= starts[member];
+        WIDTH * group + member
     }
 }

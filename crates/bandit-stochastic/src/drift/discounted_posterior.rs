@@ -17,14 +17,13 @@
 
 use cdflib::special::internal::beta_rcomp;
 use rand::{Rng, RngExt};
-use rand_distr::Exp1;
 
 use super::discount::Discount;
 use super::memory::{Memory, StoredTotals};
 use super::thompson_engine::{BetaMemory, shapes};
 use crate::posterior::Beta;
 use crate::thinning::{NormalApproximation, Posterior};
-use crate::thompson::BetaPosterior;
+use crate::thompson::{BetaPosterior, Threshold};
 
 /// A discount that rescales once the unit is below 0.97. A wider range would loosen the envelopes, and
 /// a narrower one would need more passes over the arms.
@@ -53,15 +52,6 @@ pub(super) struct DiscountedPosterior {
     may_thin: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Threshold {
-    fixed: <BetaPosterior as Posterior>::Threshold,
-    log_odds: f64,
-    x: f64,
-    /// `1 − x`, which keeps its digits near `x = 1`.
-    rest: f64,
-}
-
 impl DiscountedPosterior {
     /// The posterior at this unit.
     #[inline(always)]
@@ -72,8 +62,7 @@ impl DiscountedPosterior {
     /// The least `λ`.
     #[inline(always)]
     fn decay(self, at: &Threshold) -> f64 {
-        let decay = |BetaPosterior { a, b }| b * at.x - a * at.rest;
-        decay(self.at(OftenRescaled::LEAST_UNIT)).min(decay(self.at(1.0)))
+        self.at(OftenRescaled::LEAST_UNIT).decay(at).min(self.at(1.0).decay(at))
     }
 
     /// At least the greatest `h`.
@@ -99,9 +88,7 @@ impl Posterior for DiscountedPosterior {
 
     #[inline(always)]
     fn threshold(log_odds: f64) -> (Threshold, f64) {
-        let (fixed, odds) = BetaPosterior::threshold(log_odds);
-        let rest = (1.0 + odds).recip();
-        (Threshold { fixed, log_odds, x: odds * rest, rest }, odds)
+        BetaPosterior::threshold(log_odds)
     }
 
     fn centre(self) -> f64 {
@@ -110,7 +97,7 @@ impl Posterior for DiscountedPosterior {
 
     #[inline]
     fn normal_approximation(self, at: &Threshold) -> NormalApproximation {
-        self.at(self.unit).normal_approximation(&at.fixed)
+        self.at(self.unit).normal_approximation(at)
     }
 
     #[inline(always)]
@@ -124,14 +111,21 @@ impl Posterior for DiscountedPosterior {
     }
 
     #[inline(always)]
-    fn visit<R: Rng + ?Sized>(self, at: &Threshold, to_beat: f64, rng: &mut R) -> Option<f64> {
-        let fall: f64 = rng.sample(Exp1);
-        let (proposal, score) = Self::threshold(at.log_odds + fall / self.decay(at));
-        let BetaPosterior { a, b } = self.at(self.unit);
-        let accepted = |uniform: f64| {
-            uniform * self.height(at) * (-fall).exp() < beta_rcomp(a, b, proposal.x, proposal.rest)
-        };
-        (score > to_beat && accepted(rng.random())).then_some(score)
+    fn propose(self, at: &Threshold, exponential: f64) -> f64 {
+        exponential / self.decay(at)
+    }
+
+    #[inline(always)]
+    fn score(at: &Threshold, excess: f64) -> f64 {
+        BetaPosterior::score(at, excess)
+    }
+
+    #[inline(always)]
+    fn accepts<R: Rng + ?Sized>(self, at: &Threshold, excess: f64, rng: &mut R) -> bool {
+        let ((point, _), BetaPosterior { a, b }) =
+            (Self::threshold(at.log_odds + excess), self.at(self.unit));
+        let envelope = self.height(at) * (-self.decay(at) * excess).exp();
+        rng.random::<f64>() * envelope < beta_rcomp(a, b, point.x, point.rest)
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use std::f64::consts::TAU;
 
 use cdflib::special::beta_log;
 use rand::{Rng, RngExt};
-use rand_distr::{Exp1, StandardNormal, StudentT};
+use rand_distr::{StandardNormal, StudentT};
 
 use crate::thinning::{NormalApproximation, Posterior};
 
@@ -101,12 +101,21 @@ impl Posterior for Student {
     }
 
     #[inline(always)]
-    fn visit<R: Rng + ?Sized>(self, &threshold: &f64, to_beat: f64, rng: &mut R) -> Option<f64> {
+    fn propose(self, &threshold: &f64, exponential: f64) -> f64 {
         let t = self.standardised(threshold);
-        let square = self.square_at(self.depth(t) + rng.sample::<f64, _>(Exp1));
-        let score = self.mean + self.scale * square.sqrt();
-        (score > to_beat && rng.random::<f64>().powi(2) * self.taper(t * t) < self.taper(square))
-            .then_some(score)
+        self.scale * (self.square_at(self.depth(t) + exponential).sqrt() - t).max(0.0)
+    }
+
+    #[inline(always)]
+    fn score(threshold: &f64, excess: f64) -> f64 {
+        threshold + excess
+    }
+
+    #[inline(always)]
+    fn accepts<R: Rng + ?Sized>(self, &threshold: &f64, excess: f64, rng: &mut R) -> bool {
+        let t = self.standardised(threshold);
+        let proposed = t + excess / self.scale;
+        rng.random::<f64>().powi(2) * self.taper(t * t) < self.taper(proposed * proposed)
     }
 
     #[inline(always)]

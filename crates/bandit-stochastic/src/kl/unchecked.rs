@@ -1,5 +1,7 @@
 //! The divergence and its solver, for arguments that are known to be in range.
 
+use bandit_core::support::numeric::quick_ln_1p;
+
 /// `KL(p, q)`.
 #[inline]
 pub(crate) fn divergence(p: f64, q: f64) -> f64 {
@@ -8,11 +10,11 @@ pub(crate) fn divergence(p: f64, q: f64) -> f64 {
 
 /// `p ln(p/q)`, given `gap = q − p`, which keeps its digits when the two are close.
 #[inline]
-pub(super) fn side(p: f64, q: f64, gap: f64) -> f64 {
+pub(crate) fn side(p: f64, q: f64, gap: f64) -> f64 {
     if p == 0.0 {
         0.0
     } else if gap.abs() < 0.5 * p {
-        -p * (gap / p).ln_1p()
+        -p * quick_ln_1p(gap / p)
     } else {
         // The quotient of a subnormal number would overflow.
         let ratio = p / q;
@@ -51,12 +53,13 @@ struct Share {
 /// Solves `KL(p, q) = radius` for `q ≥ p`, where `rest = 1 − p`.
 ///
 /// In `y = ln((1 − p)/(1 − q))` the divergence is `(1 − p) y − p ln(q/p)`. That is convex, has no
-/// pole at `q = 1` and straightens out there, so Newton's method needs two or three steps.
+/// pole at `q = 1` and straightens out there, so Newton's method needs one to three steps.
+#[inline]
 fn share_of_the_way(p: f64, rest: f64, radius: f64) -> Share {
     /// Past this, `exp(−y)` is 0.
     const FARTHEST: f64 = 750.0;
-    /// A step of this relative size leaves an error of about its cube.
-    const SETTLED: f64 = 1e-5;
+    /// A step of this relative size leaves an error of about its fourth power.
+    const SETTLED: f64 = 2e-4;
 
     let at = |exponent: f64| Share { exponent, covered: -(-exponent).exp_m1() };
     if radius == 0.0 {
@@ -66,27 +69,45 @@ fn share_of_the_way(p: f64, rest: f64, radius: f64) -> Share {
     if p < f64::MIN_POSITIVE || low > FARTHEST {
         return at(low);
     }
-    // The series of y in √radius, to its second term.
-    let mut y = (2.0 * p * low).sqrt() + low * (2.0 - p) / 3.0;
+    let mut trial = first_trial(p, rest, radius).unwrap_or_else(|| {
+        // The series of y in √radius, to its second term.
+        at(((2.0 * p * low).sqrt() + low * (2.0 - p) / 3.0).clamp(low, high))
+    });
     if low < 1e-17 * p {
-        return at(y);
+        return trial;
     }
-    y = y.clamp(low, high);
     for _ in 0..100 {
-        let covered = at(y).covered;
+        let Share { exponent: y, covered } = trial;
         let gap = rest * covered;
-        let excess = rest * y - p * (gap / p).ln_1p() - radius;
+        let excess = rest * y - p * quick_ln_1p(gap / p) - radius;
         *(if excess > 0.0 { &mut high } else { &mut low }) = y;
 
-        let newton = excess * ((p + gap) / gap);
-        // The second derivative over twice the first, which raises the order from two to three.
-        let bend = 0.5 * (p / (p + gap)) * (1.0 - covered) / covered;
-        let step = newton * (1.0 + bend * newton);
+        // Newton's step, with the terms for the second and third derivatives, which make it of order four.
+        let (q, per_gap) = (p + gap, gap.recip());
+        let (newton, per_q) = (excess * (q * per_gap), q.recip());
+        let bend = 0.5 * (p * per_q) * ((rest - gap) * per_gap);
+        let third = 2.0 * bend + (2.0 / 3.0 * per_q - 1.0 / 3.0);
+        let step = newton * (1.0 + bend * newton * (1.0 + newton * third));
         if newton.abs() <= SETTLED * y.min(1.0) {
-            let covered = covered - (1.0 - covered) * step * (1.0 + 0.5 * step);
+            let covered =
+                covered - (1.0 - covered) * step * (1.0 + step * (0.5 + step * (1.0 / 6.0)));
             return Share { exponent: y - step, covered };
         }
-        y = if (low..=high).contains(&(y - step)) { y - step } else { 0.5 * (low + high) };
+        trial = at(if (low..=high).contains(&(y - step)) { y - step } else { 0.5 * (low + high) });
     }
-    at(y)
+    trial
+}
+
+/// The series of `q` in `s = √(2 radius / v)` with `v = p (1 − p)`, to its fifth term, where it converges.
+/// After about ten successes and ten failures it is so close that one step of Newton's method settles it.
+#[inline(always)]
+fn first_trial(p: f64, rest: f64, radius: f64) -> Option<Share> {
+    let (v, skew) = (p * rest, rest - p);
+    let square = 2.0 * radius / v;
+    let (third, fourth) = (1.0 / 36.0 - 13.0 / 36.0 * v, 1.0 / 270.0 + 23.0 / 270.0 * v);
+    let fifth = (1.0 - v * (26.0 - 313.0 * v)) * (1.0 / 4320.0);
+    let odd = 1.0 + square * (third + square * fifth);
+    let even = skew * (1.0 / 3.0 - square * fourth);
+    let covered = p * (square.sqrt() * odd + square * even);
+    (square < 6.0 && covered < 0.5).then(|| Share { exponent: -quick_ln_1p(-covered), covered })
 }

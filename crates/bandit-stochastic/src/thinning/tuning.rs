@@ -50,7 +50,7 @@ const VISIT_COST: f64 = 2.0;
 /// The cost of each arm when no draw exceeds the threshold: its sampler's constants, and a draw.
 const FULL_DRAW_COST: f64 = 2.5;
 
-/// An envelope's area over that of the tail under it. For a normal it is 1.38 at 1.25 standard
+/// An envelope's area over that of the tail under it. For a normal it is 1.43 at 1.15 standard
 /// deviations, where thinning starts, 1.19 at 2 and 1.09 at 3.
 const ENVELOPE_EXCESS: f64 = 1.25;
 
@@ -92,7 +92,7 @@ impl<P: Posterior> Thinning<P> {
     /// lower threshold then makes it rarer that no draw exceeds it, and adds few visits.
     fn target_hazard(&self) -> f64 {
         let draws = (self.direct.len() as f64 + self.rates.total()).max(1.0);
-        0.65 * (self.arms as f64).ln() + 1.9 + 2.0 / draws
+        0.85 * (self.arms as f64).ln() + 1.2 + 2.5 / draws
     }
 
     /// An estimate of the hazard. A thinned arm's term is about the area of its tail.

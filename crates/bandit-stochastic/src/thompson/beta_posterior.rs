@@ -3,14 +3,26 @@
 //! In log-odds `y`, with `x = 1 / (1 + exp(−y))`, the density is `xᵃ (1 − x)ᵇ / B(a, b)`. Its
 //! logarithm is concave for all shapes, so its tangent at the threshold is an exponential envelope.
 //! The tangent falls at the rate `λ = (a + b) x − a`.
+//!
+//! By Stirling's formula, the density at the threshold is
+//!
+//! ```text
+//! (1 + λ/a)ᵃ (1 − λ/b)ᵇ √(a b / (2π (a + b))) exp(−δ),    where 0 < δ < (1/a + 1/b) / 12.
+//! ```
+//!
+//! The remainder `δ` is costly, so the envelope leaves it out, and is that much higher.
+
+use std::f64::consts::TAU;
 
 use bandit_core::Error;
 use bandit_core::support::check;
-use cdflib::special::internal::beta_rcomp;
+use bandit_core::support::numeric::quick_ln_1p;
+use cdflib::special::internal::dbetrm;
 use rand::{Rng, RngExt};
 use rand_distr::Exp1;
 
 use super::gamma_ratio::{GammaRatio, odds_score};
+use crate::kl::unchecked::side;
 use crate::posterior::Beta;
 use crate::thinning::{NormalApproximation, Posterior};
 
@@ -23,17 +35,16 @@ pub(crate) struct BetaPosterior {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Threshold {
-    log_odds: f64,
-    odds: f64,
-    x: f64,
+    pub(crate) log_odds: f64,
+    pub(crate) x: f64,
     /// `1 − x`, which keeps its digits near `x = 1`.
-    rest: f64,
+    pub(crate) rest: f64,
 }
 
 impl BetaPosterior {
     /// An arm is drawn directly if `λ / √curvature` at the threshold is below this. For a normal, that is
     /// the number of standard deviations by which the threshold lies above the mean.
-    const DIRECT_WITHIN: f64 = 1.25;
+    const DIRECT_WITHIN: f64 = 1.15;
 
     pub(crate) fn check_prior(prior: Beta) -> Result<(), Error> {
         let largest = prior.alpha().max(prior.beta());
@@ -55,7 +66,7 @@ impl BetaPosterior {
 
     /// The rate `λ` at which the envelope falls.
     #[inline(always)]
-    fn decay(self, at: &Threshold) -> f64 {
+    pub(crate) fn decay(self, at: &Threshold) -> f64 {
         self.b * at.x - self.a * at.rest
     }
 
@@ -87,7 +98,7 @@ impl Posterior for BetaPosterior {
 
     fn threshold(log_odds: f64) -> (Threshold, f64) {
         let odds = odds_score(log_odds);
-        (Threshold { log_odds, odds, x: odds / (1.0 + odds), rest: 1.0 / (1.0 + odds) }, odds)
+        (Threshold { log_odds, x: odds / (1.0 + odds), rest: 1.0 / (1.0 + odds) }, odds)
     }
 
     fn centre(self) -> f64 {
@@ -108,20 +119,29 @@ impl Posterior for BetaPosterior {
     fn envelope_mass(self, at: &Threshold) -> Option<f64> {
         let (decay, curvature) = (self.decay(at), (self.a + self.b) * at.x * at.rest);
         let thinned = decay * decay.abs() > Self::DIRECT_WITHIN * Self::DIRECT_WITHIN * curvature;
-        // `beta_rcomp` is the density of the log-odds, and so the height of the envelope.
-        thinned.then(|| beta_rcomp(self.a, self.b, at.x, at.rest) / decay)
+        thinned.then(|| {
+            let (Self { a, b }, total) = (self, self.a + self.b);
+            let fall = side(b, total * at.rest, -decay) - a * quick_ln_1p(decay / a);
+            (-fall).exp() * ((a * b / (TAU * total)).sqrt() / decay)
+        })
     }
 
     #[inline(always)]
-    fn visit<R: Rng + ?Sized>(self, at: &Threshold, to_beat: f64, rng: &mut R) -> Option<f64> {
-        let excess = rng.sample::<f64, _>(Exp1) / self.decay(at);
-        // A proposal below `to_beat` loses whether or not it is accepted. Its odds are those of the
-        // threshold times exp(excess), which is at most 1 / (1 − excess).
-        if at.odds < to_beat * (1.0 - excess) || !self.is_near_tangent(at, excess, rng.sample(Exp1))
-        {
-            return None;
-        }
-        Some(odds_score(at.log_odds + excess)).filter(|&score| score > to_beat)
+    fn propose(self, at: &Threshold, exponential: f64) -> f64 {
+        exponential / self.decay(at)
+    }
+
+    #[inline(always)]
+    fn score(at: &Threshold, excess: f64) -> f64 {
+        odds_score(at.log_odds + excess)
+    }
+
+    #[inline(always)]
+    fn accepts<R: Rng + ?Sized>(self, at: &Threshold, excess: f64, rng: &mut R) -> bool {
+        // Undo the factor exp(δ) in the envelope's height. The bound on δ nearly always spares computing it.
+        let (Self { a, b }, exponential) = (self, rng.sample::<f64, _>(Exp1));
+        (12.0 * a * b * exponential > a + b || exponential > dbetrm(a, b))
+            && self.is_near_tangent(at, excess, rng.sample(Exp1))
     }
 
     #[inline(always)]
