@@ -41,14 +41,21 @@ pub(crate) fn races() -> Vec<Race> {
     races.extend(against_scan("gaussian-thompson, known variance", ours, Lasting, NormalDraw));
     races.extend(alone("gaussian-thompson", |k, _, _| GaussianThompson::new(k)));
     races.push(
-        Race::new("drift/discounted-ucb, 20 pulls pending, 100000 arms", delayed(100_000))
-            .against(Contender::new("ours at 1000 arms", delayed(1000)), 1.0 / 5.0),
+        Race::new("drift/discounted-ucb, 20 pulls pending, 100000 arms", delayed(100_000, 20))
+            .against(Contender::new("ours at 1000 arms", delayed(1000, 20)), 1.0 / 5.0),
+    );
+    races.push(
+        Race::new(
+            "drift/discounted-ucb, 10,000 pulls pending, 10000 arms",
+            delayed(10_000, 10_000),
+        )
+        .against(Contender::new("20 pending", delayed(10_000, 20)), 1.0 / 5.0),
     );
     races
 }
 
-/// Discounted UCB when each reward comes twenty choices late.
-fn delayed(arms: usize) -> impl FnMut(u64) -> Lap {
+/// Discounted UCB when each reward comes `delay` choices late.
+fn delayed(arms: usize, delay: usize) -> impl FnMut(u64) -> Lap {
     move |seed| {
         let (means, mut rng) = (Means::Spread.of(arms, seed), seeded(seed));
         let mut policy = DiscountedUcb::with_alpha(arms, gamma(arms), ALPHA).expect("it is valid");
@@ -59,7 +66,7 @@ fn delayed(arms: usize) -> impl FnMut(u64) -> Lap {
             pending[choice.arm] += 1;
             policy.set_pending(choice.arm, pending[choice.arm])?;
             queue.push_back(choice);
-            if queue.len() > 20
+            if queue.len() > delay
                 && let Some(due) = queue.pop_front()
             {
                 pending[due.arm] -= 1;

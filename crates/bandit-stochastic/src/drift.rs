@@ -36,6 +36,7 @@
 mod discount;
 mod discounted_posterior;
 mod memory;
+mod pending;
 #[cfg(test)]
 mod tests;
 mod thompson;

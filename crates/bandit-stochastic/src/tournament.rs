@@ -152,6 +152,9 @@ pub(crate) struct Tournament {
     changes: usize,
 }
 
+/// Given the number of tied arms, returns the rank of the one to choose.
+type Pick<'a> = &'a mut dyn FnMut(usize) -> usize;
+
 /// Where the highest index is, once a tournament is up to date.
 enum Outcome {
     /// The incumbent, at this position, is alone in having it.
@@ -216,25 +219,36 @@ impl Tournament {
         &mut self,
         indices: &impl Indices,
         level: f64,
-        pick: impl FnOnce(usize) -> usize,
+        mut pick: impl FnMut(usize) -> usize,
     ) -> usize {
         match self.incumbent.position {
             Some(position) if self.incumbent.clears_bar(indices, position, level) => position,
-            _ => dispatch!(SimdLevel::new(), simd => self.find_winner(simd, indices, level, pick)),
+            _ => self.play(indices, level, Some(&mut pick)),
         }
     }
 
+    /// Brings the tournament up to date, and returns a leader. With `pick`, that is the one chosen, which
+    /// becomes the incumbent. It is not generic in `pick`, so that the vector code is compiled only once.
+    #[inline(never)]
+    fn play(&mut self, indices: &impl Indices, level: f64, pick: Option<Pick<'_>>) -> usize {
+        dispatch!(SimdLevel::new(), simd => self.play_with(simd, indices, level, pick))
+    }
+
     #[inline(always)]
-    fn find_winner(
+    fn play_with(
         &mut self,
         simd: impl Simd,
         indices: &impl Indices,
         level: f64,
-        pick: impl FnOnce(usize) -> usize,
+        pick: Option<Pick<'_>>,
     ) -> usize {
         let unchanged = match self.bring_up_to_date(simd, indices, level) {
             Outcome::Incumbent(position) => return position,
             Outcome::InTree { unchanged } => unchanged,
+        };
+        let Some(pick) = pick else {
+            self.incumbent = Incumbent::NONE;
+            return self.tree.winner(|_| 0);
         };
         let winner = self.tree.winner(pick);
         // If the leaders are tied and the last pull changed nothing, as when all means are 0, the winner
@@ -283,17 +297,13 @@ impl Tournament {
         self.tree.replay_expired(indices, level);
     }
 
-    /// Finds the *leaders*, the arms that tie for the highest index, without choosing one. The three
-    /// methods below describe them until the next change.
-    pub(crate) fn find_leaders(&mut self, indices: &impl Indices, level: f64) {
-        let incumbent = self.incumbent;
-        if incumbent.position.is_some_and(|arm| incumbent.clears_bar(indices, arm, level)) {
-            return;
-        }
-        let outcome =
-            dispatch!(SimdLevel::new(), simd => self.bring_up_to_date(simd, indices, level));
-        if let Outcome::InTree { .. } = outcome {
-            self.incumbent = Incumbent::NONE;
+    /// Finds the *leaders*, the arms that tie for the highest index, and returns the first without
+    /// choosing it. The three methods below describe them until the next change.
+    #[inline]
+    pub(crate) fn find_leaders(&mut self, indices: &impl Indices, level: f64) -> usize {
+        match self.incumbent.position {
+            Some(position) if self.incumbent.clears_bar(indices, position, level) => position,
+            _ => self.play(indices, level, None),
         }
     }
 

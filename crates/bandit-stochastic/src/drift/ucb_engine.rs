@@ -4,8 +4,6 @@
 //! `mean + √(α ln t / n)`, is `mean + level / √(stored weight)` with the level `√(α ln t / unit)`. That is
 //! a straight line in the level, and a tick moves only the level.
 
-use std::collections::BTreeSet;
-
 use bandit_core::support::{check, draw};
 use bandit_core::{
     ArmSummary, ChangeArms, Choice, Error, Forget, Inspect, Leaders, Policy, Probabilities, Totals,
@@ -14,6 +12,7 @@ use bandit_core::{
 use rand::Rng;
 
 use super::memory::{Change, Memory, RecentRewards, StoredTotals};
+use super::pending::Pending;
 use crate::records::real;
 use crate::tournament::{Band, INFINITE, Indices, Tournament, Window, public_index};
 
@@ -21,39 +20,31 @@ use crate::tournament::{Band, INFINITE, Indices, Tournament, Window, public_inde
 pub(super) struct UcbEngine<M: Memory> {
     alpha: f64,
     arms: RecentRewards<M>,
-    pending: Vec<u64>,
-    all_pending: u64,
-    /// The positions of the arms that have pending pulls.
-    awaited: BTreeSet<usize>,
-    /// Whether the unit has moved since the tournament was last told of those arms.
-    unit_moved: bool,
+    pending: Pending,
     tournament: Tournament,
 }
 
+/// The indices that the tournament compares, given each arm's stored weight of pending pulls.
 struct UcbIndices<'a, M> {
     memory: &'a M,
-    pending: &'a [u64],
+    pending: &'a [f64],
 }
 
-impl<M: Memory> UcbIndices<'_, M> {
-    /// An arm's mean, and its stored weight with its pending pulls. `None` if that weight is 0.
-    #[inline(always)]
-    fn tried(&self, position: usize) -> Option<(f64, f64)> {
-        let StoredTotals { weight, sum } = self.memory.stored()[position];
-        match self.pending[position] {
-            0 => (weight > 0.0).then(|| (sum / weight, weight)),
-            pending => {
-                let mean = if weight > 0.0 { sum / weight } else { 0.0 };
-                Some((mean, weight + real(pending) / self.memory.unit()))
-            }
-        }
-    }
+/// An arm's mean, and its stored weight with that of its `pending` pulls. `None` if that weight is 0.
+#[inline(always)]
+fn tried(StoredTotals { weight, sum }: StoredTotals, pending: f64) -> Option<(f64, f64)> {
+    (weight + pending > 0.0).then(|| (sum / weight.max(f64::MIN_POSITIVE), weight + pending))
+}
+
+#[inline(always)]
+fn index(totals: StoredTotals, pending: f64, level: f64) -> f64 {
+    tried(totals, pending).map_or(INFINITE, |(mean, weight)| mean + level / weight.sqrt())
 }
 
 impl<M: Memory> Indices for UcbIndices<'_, M> {
     #[inline(always)]
     fn index(&self, position: usize, level: f64) -> f64 {
-        self.tried(position).map_or(INFINITE, |(mean, weight)| mean + level / weight.sqrt())
+        index(self.memory.stored()[position], self.pending[position], level)
     }
 
     /// The bands are exact lines, so any window will do. Between rescalings a discount raises the level up
@@ -64,7 +55,8 @@ impl<M: Memory> Indices for UcbIndices<'_, M> {
 
     #[inline]
     fn band(&self, position: usize, window: Window) -> Band {
-        self.tried(position).map_or(Band::constant(INFINITE, 0.0), |(mean, weight)| {
+        let tried = tried(self.memory.stored()[position], self.pending[position]);
+        tried.map_or(Band::constant(INFINITE, 0.0), |(mean, weight)| {
             let slope = weight.sqrt().recip();
             Band::line(mean + slope * window.low, slope, 0.0, window, mean)
         })
@@ -75,13 +67,17 @@ impl<M: Memory> Indices for UcbIndices<'_, M> {
 #[inline(always)]
 fn keep_up_to_date<M: Memory>(
     tournament: &mut Tournament,
-    pending: &[u64],
-    unit_moved: &mut bool,
+    pending: &mut Pending,
 ) -> impl FnMut(&M, Change) {
     move |memory, changed| match changed {
-        Change::Arm(position) => tournament.arm_changed(&UcbIndices { memory, pending }, position),
-        Change::Unit => *unit_moved = true,
-        Change::AllArms => tournament.reset(pending.len()),
+        Change::Arm(position) => {
+            tournament.arm_changed(&UcbIndices { memory, pending: &pending.weights }, position);
+        }
+        Change::Unit => pending.may_be_stale = pending.total > 0,
+        Change::AllArms => {
+            pending.renew_all(memory.unit(), |_, _| ());
+            tournament.reset(pending.pulls.len());
+        }
     }
 }
 
@@ -89,46 +85,54 @@ impl<M: Memory> UcbEngine<M> {
     pub(super) fn new(arms: RecentRewards<M>, alpha: f64) -> Result<Self, Error> {
         arms.check()?;
         check::between("alpha", alpha, 0.0, 1e12)?;
-        let (pending, tournament) = (vec![0; arms.len()], Tournament::new(arms.len()));
-        Ok(Self {
-            alpha,
-            arms,
-            pending,
-            all_pending: 0,
-            awaited: BTreeSet::new(),
-            unit_moved: false,
-            tournament,
-        })
+        let (pending, tournament) = (Pending::new(arms.len()), Tournament::new(arms.len()));
+        Ok(Self { alpha, arms, pending, tournament })
     }
 
     #[inline(always)]
     fn level(&self) -> f64 {
-        let count = self.arms.memory.count() + real(self.all_pending);
+        let count = self.arms.memory.count() + real(self.pending.total);
         (self.alpha * count.max(1.0).ln() / self.arms.memory.unit()).sqrt()
     }
 
-    /// Pending pulls do not age, so their stored weight, `pending / unit`, changes with the unit. This
-    /// renews the bands of the arms that have any, once for all the ticks since the last choice.
-    #[inline(always)]
-    fn renew_awaited(&mut self) {
-        if !std::mem::take(&mut self.unit_moved) || self.all_pending == 0 {
-            return;
-        }
-        let indices = UcbIndices { memory: &self.arms.memory, pending: &self.pending };
-        for &position in &self.awaited {
-            self.tournament.arm_changed(&indices, position);
+    fn index_at(&self, position: usize, level: f64) -> f64 {
+        let memory = &self.arms.memory;
+        index(memory.stored()[position], self.pending.weight(position, memory.unit()), level)
+    }
+
+    /// Renews stale [pending weights](super::pending) until the tournament's leaders are the true ones.
+    #[inline(never)]
+    fn renew_leaders(&mut self, level: f64) {
+        let Self { arms: RecentRewards { memory, .. }, pending, tournament, .. } = self;
+        loop {
+            let indices = UcbIndices { memory, pending: &pending.weights };
+            let leader = tournament.find_leaders(&indices, level);
+            // Any of several tied arms may be stale, unless they are untried, and so have no pending pulls.
+            if tournament.leader_count() > 1 && indices.index(leader, level) < INFINITE {
+                return pending.renew_all(memory.unit(), |pending, position| {
+                    tournament.arm_changed(&UcbIndices { memory, pending }, position);
+                });
+            }
+            if !pending.renew(leader, memory.unit()) {
+                return;
+            }
+            tournament.arm_changed(&UcbIndices { memory, pending: &pending.weights }, leader);
         }
     }
 
-    fn set_pending_at(&mut self, position: usize, pulls: u64) -> Result<(), Error> {
-        let all = pulls.saturating_add(self.all_pending - self.pending[position]);
-        self.all_pending = check::pulls("the number of pending pulls", all)?;
-        match (std::mem::replace(&mut self.pending[position], pulls), pulls) {
-            (0, 1..) => _ = self.awaited.insert(position),
-            (1.., 0) => _ = self.awaited.remove(&position),
-            _ => {}
+    /// The level, once the tournament is fit to be asked about it.
+    #[inline(always)]
+    fn prepare(&mut self) -> f64 {
+        let level = self.level();
+        if self.pending.may_be_stale {
+            self.renew_leaders(level);
         }
-        let indices = UcbIndices { memory: &self.arms.memory, pending: &self.pending };
+        level
+    }
+
+    fn set_pending_at(&mut self, position: usize, pulls: u64) -> Result<(), Error> {
+        self.pending.set(position, pulls, self.arms.memory.unit())?;
+        let indices = UcbIndices { memory: &self.arms.memory, pending: &self.pending.weights };
         self.tournament.arm_changed(&indices, position);
         Ok(())
     }
@@ -141,17 +145,15 @@ impl<M: Memory> Policy for UcbEngine<M> {
 
     #[inline(always)]
     fn select<R: Rng + ?Sized>(&mut self, rng: &mut R) -> Choice {
-        self.renew_awaited();
-        let level = self.level();
-        let indices = UcbIndices { memory: &self.arms.memory, pending: &self.pending };
+        let level = self.prepare();
+        let indices = UcbIndices { memory: &self.arms.memory, pending: &self.pending.weights };
         let position = self.tournament.winner(&indices, level, |ties| draw::below(ties, rng));
         Choice::new(self.arms.roster().id(position))
     }
 
     #[inline(always)]
     fn update(&mut self, choice: Choice, reward: f64) -> Result<(), Error> {
-        let keep_up_to_date =
-            keep_up_to_date(&mut self.tournament, &self.pending, &mut self.unit_moved);
+        let keep_up_to_date = keep_up_to_date(&mut self.tournament, &mut self.pending);
         self.arms.observe(choice.arm, reward, keep_up_to_date)
     }
 
@@ -171,15 +173,13 @@ impl<M: Memory> Policy for UcbEngine<M> {
 impl<M: Memory> Probabilities for UcbEngine<M> {
     fn probabilities_among(&self, eligible: &[usize]) -> Result<Vec<f64>, Error> {
         let positions = self.arms.roster().positions(eligible)?;
-        let indices = UcbIndices { memory: &self.arms.memory, pending: &self.pending };
         let level = self.level();
-        Ok(draw::argmax_probabilities(positions.iter().map(|&arm| indices.index(arm, level))))
+        Ok(draw::argmax_probabilities(positions.iter().map(|&arm| self.index_at(arm, level))))
     }
 
     fn leaders(&mut self) -> Option<&dyn Leaders> {
-        self.renew_awaited();
-        let level = self.level();
-        let indices = UcbIndices { memory: &self.arms.memory, pending: &self.pending };
+        let level = self.prepare();
+        let indices = UcbIndices { memory: &self.arms.memory, pending: &self.pending.weights };
         self.tournament.find_leaders(&indices, level);
         Some(self)
     }
@@ -203,8 +203,7 @@ impl<M: Memory> Leaders for UcbEngine<M> {
     }
 
     fn index(&self, arm: usize) -> f64 {
-        let indices = UcbIndices { memory: &self.arms.memory, pending: &self.pending };
-        let index = |position| public_index(indices.index(position, self.level()));
+        let index = |position| public_index(self.index_at(position, self.level()));
         self.arms.roster().position(arm).map_or(f64::NEG_INFINITY, index)
     }
 }
@@ -212,7 +211,7 @@ impl<M: Memory> Leaders for UcbEngine<M> {
 impl<M: Memory> ChangeArms for UcbEngine<M> {
     fn add_arm(&mut self) -> Result<usize, Error> {
         let arm = self.arms.add()?;
-        self.pending.push(0);
+        self.pending.add_arm();
         self.tournament.reset(self.arms.len());
         Ok(arm)
     }
@@ -222,11 +221,7 @@ impl<M: Memory> ChangeArms for UcbEngine<M> {
     }
 
     fn remove_arms(&mut self, arms: &[usize]) -> Result<(), Error> {
-        let removal = self.arms.remove(arms)?;
-        self.all_pending -= removal.positions().iter().map(|&arm| self.pending[arm]).sum::<u64>();
-        removal.apply(&mut self.pending);
-        self.awaited =
-            (0..self.pending.len()).filter(|&position| self.pending[position] > 0).collect();
+        self.pending.remove_arms(&self.arms.remove(arms)?);
         self.tournament.reset(self.arms.len());
         Ok(())
     }
@@ -234,8 +229,7 @@ impl<M: Memory> ChangeArms for UcbEngine<M> {
 
 impl<M: Memory> UpdateTotals for UcbEngine<M> {
     fn update_totals(&mut self, arm: usize, totals: Totals) -> Result<(), Error> {
-        let keep_up_to_date =
-            keep_up_to_date(&mut self.tournament, &self.pending, &mut self.unit_moved);
+        let keep_up_to_date = keep_up_to_date(&mut self.tournament, &mut self.pending);
         self.arms.observe_totals(arm, totals, keep_up_to_date)
     }
 }
@@ -253,10 +247,7 @@ impl<M: Memory> Forget for UcbEngine<M> {
     }
 
     fn advance(&mut self, ticks: u64) {
-        self.arms.advance(
-            ticks,
-            keep_up_to_date(&mut self.tournament, &self.pending, &mut self.unit_moved),
-        );
+        self.arms.advance(ticks, keep_up_to_date(&mut self.tournament, &mut self.pending));
     }
 }
 
@@ -264,7 +255,7 @@ bandit_core::saved! {
     type: UcbEngine<M>,
     generics: [M: Memory],
     saved_generics: [M],
-    fields: { alpha: f64, arms: RecentRewards<M>, pending: Vec<u64> },
+    fields: { alpha: f64, arms: RecentRewards<M>, pending: Vec<u64> = |engine| &engine.pending.pulls },
     load: {
         let mut engine = Self::new(arms, alpha)?;
         check::length("the pending pulls", &pending, engine.arms.len())?;

@@ -96,7 +96,8 @@ impl Strategy for Planner {
     fn find_leaders(&mut self, arms: &Records) {
         loop {
             if let Some(plan) = self.plan.current(arms) {
-                return self.tournament.find_leaders(&PlanIndices { plan, arms }, 0.0);
+                self.tournament.find_leaders(&PlanIndices { plan, arms }, 0.0);
+                return;
             }
             self.replan(arms);
         }
