@@ -1,9 +1,12 @@
 use bandit_core::Error;
 use bandit_core::support::check;
+use cdflib::special::internal::beta_rcomp;
 
 use super::kl_ucb::exploration;
-use super::{Arm, Formula, IndexPolicy, Round, Trend};
+use super::rule::{IndexEngine, Rule, time, window_in_time};
 use crate::posterior::Beta;
+use crate::records::{Record, Records};
+use crate::tournament::{Band, Window};
 
 /// Bayes-UCB: pull the arm whose posterior has the highest upper quantile.
 ///
@@ -26,11 +29,11 @@ use crate::posterior::Beta;
 ///
 /// # Differences from the paper
 /// `ln t` counts as 1 until it is more. A reward `r` between 0 and 1 counts as `r` successes and
-/// `1 − r` failures. [Pending pulls](crate::Policy::set_pending) count as they do for an [`IndexPolicy`].
+/// `1 − r` failures. [Pending pulls](crate::Policy::set_pending) count in `t`, and as if they had come
+/// back at the arm's mean, which is 0 before its first reward.
 ///
 /// # Cost
-/// A few quantiles when the arm changes, and almost none while one arm keeps winning. Past 64 arms it
-/// takes at least one a step, and about ten when the arm changes.
+/// About one quantile and `O(log K)` a step for `K` arms, and no quantile while one arm keeps winning.
 ///
 /// # Example
 /// ```
@@ -47,8 +50,9 @@ use crate::posterior::Beta;
 /// # Ok::<(), bandit_stochastic::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
-pub struct BayesUcb(IndexPolicy<UpperQuantile>);
+pub struct BayesUcb(IndexEngine<UpperQuantile>);
+
+bandit_core::saved!(BayesUcb as "bayes-ucb");
 
 impl BayesUcb {
     /// Bayes-UCB with `c = 0`.
@@ -64,7 +68,7 @@ impl BayesUcb {
     /// # Errors
     /// If there are no arms or too many, or `c` is outside [0, 100].
     pub fn with_c(arms: usize, c: f64) -> Result<Self, Error> {
-        IndexPolicy::new(arms, UpperQuantile { c }).map(Self)
+        IndexEngine::with_rule(arms, UpperQuantile { c }).map(Self)
     }
 
     /// The current index of `arm`. The policy pulls the highest, and an untried arm's is infinite.
@@ -72,7 +76,7 @@ impl BayesUcb {
     /// # Errors
     /// If the arm is unknown.
     pub fn index(&self, arm: usize) -> Result<f64, Error> {
-        self.0.index(arm)
+        self.0.index_of(arm)
     }
 }
 
@@ -84,19 +88,78 @@ struct UpperQuantile {
     c: f64,
 }
 
-impl Formula for UpperQuantile {
-    const NAME: &str = "bayes-ucb";
-    const REWARDS: [f64; 2] = [0.0, 1.0];
-    const TREND: Trend = Trend::Rising;
-    const RISES_WITH_REWARDS: bool = true;
+#[inline]
+fn posterior(arm: &Record) -> Beta {
+    let successes = if arm.pending == 0 { arm.sum } else { arm.mean() * arm.weight() };
+    Beta::UNIFORM.after(successes, arm.weight() - successes).expect("the mean is in [0, 1]")
+}
 
-    fn index(&self, arm: Arm, round: Round) -> f64 {
-        let posterior = Beta::UNIFORM.after(arm.sum, arm.pulls - arm.sum);
-        let tail = (-exploration(round.time, self.c)).exp();
-        posterior.expect("the sum is from 0 to the pulls").rate_with_tails(1.0 - tail, tail)
-    }
+/// The density of a posterior's log-odds at the rate `x`, and the most that its logarithm bends from there up.
+#[inline]
+fn density_and_curvature(posterior: Beta, x: f64) -> (f64, f64) {
+    let (a, b, widest) = (posterior.alpha(), posterior.beta(), x.max(0.5));
+    (beta_rcomp(a, b, x, 1.0 - x), (a + b) * widest * (1.0 - widest))
+}
+
+/// The level is minus the logarithm of the mass above the quantile.
+impl Rule for UpperQuantile {
+    const BREAKS_TIES_BY_MEAN: bool = true;
 
     fn check(&self) -> Result<(), Error> {
         check::between("c", self.c, 0.0, 100.0).map(drop)
     }
+
+    #[inline(always)]
+    fn level(&self, arms: &Records) -> f64 {
+        exploration(time(arms), self.c)
+    }
+
+    fn index(&self, arm: &Record, level: f64) -> f64 {
+        let tail = (-level).exp();
+        posterior(arm).rate_with_tails(1.0 - tail, tail)
+    }
+
+    fn window(&self, arms: &Records, _: f64) -> Window {
+        window_in_time(arms, |t| exploration(t, self.c))
+    }
+
+    /// The quantile's log-odds rise at one over their hazard rate, density / tail. The density is log-concave,
+    /// so the hazard rate grows, and it does so no faster than the curvature.
+    fn band(&self, arm: &Record, window: Window) -> Band {
+        let base = self.index(arm, window.low);
+        let (density, curvature) = density_and_curvature(posterior(arm), base);
+        let hazard = density * window.low.exp();
+        let rise = window.width() / hazard;
+        // Near 0 and 1 the slope is too steep or too inexact to help.
+        if !(rise < 0.5 && base < 1.0 - 1e-6) {
+            let half = 0.5 * (self.index(arm, window.high) - base).abs();
+            return match base {
+                1.0 => Band::constant(base, arm.mean()),
+                _ => Band::line(base + half, 0.0, half, window, arm.mean()),
+            };
+        }
+        // The rate rises by x (1 − x) with its log-odds, and that factor changes by at most exp(rise).
+        let (variance, change) = (base * (1.0 - base), 1.0 - rise);
+        let gentlest = variance * change / (hazard + curvature * rise);
+        Band::wedge(base, gentlest, variance / (change * hazard), window, arm.mean())
+    }
+
+    /// Above `x` the density lies over a normal curve, whose tail has a simple lower bound.
+    #[inline]
+    fn surely_exceeds(&self, arm: &Record, level: f64, bar: f64) -> bool {
+        let posterior = posterior(arm);
+        let x = bar.max(posterior.mean());
+        x < 1.0 - 1e-6 && {
+            let (density, curvature) = density_and_curvature(posterior, x);
+            let decay = posterior.beta() * x - posterior.alpha() * (1.0 - x);
+            2.0 * density > (-level).exp() * (decay + (decay * decay + 4.0 * curvature).sqrt())
+        }
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn the_bands_hold() {
+    super::rule::assert_bands_hold(UpperQuantile { c: 0.0 });
+    super::rule::assert_bands_hold(UpperQuantile { c: 5.0 });
 }

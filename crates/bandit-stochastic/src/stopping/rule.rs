@@ -80,6 +80,13 @@ pub struct Verdict {
     pub p_value: f64,
 }
 
+impl Verdict {
+    /// The verdict at this `confidence`, given a p-value that is valid at any time.
+    pub fn new(leader: usize, challenger: Option<usize>, p_value: f64, confidence: f64) -> Self {
+        Self { stop: p_value < 1.0 - confidence, leader, challenger, p_value }
+    }
+}
+
 /// A verdict, with the workings that planning reuses.
 pub(super) struct Review {
     pub(super) verdict: Verdict,
@@ -126,8 +133,7 @@ impl StoppingRule {
         }
         let rivals = (arms.len() - 1) as f64;
         let p_value = (rivals * (samples[leader].penalty() - weakest).exp()).min(1.0);
-        let stop = p_value < 1.0 - self.confidence;
-        Ok(Review { verdict: Verdict { stop, leader, challenger, p_value }, ratios })
+        Ok(Review { verdict: Verdict::new(leader, challenger, p_value, self.confidence), ratios })
     }
 }
 

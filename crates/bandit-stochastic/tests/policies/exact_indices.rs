@@ -239,11 +239,9 @@ fn poisson_kl_ucb(seen: Seen) -> f64 {
     })
 }
 
-fn bayes_ucb(seen: Seen) -> f64 {
-    if_rewarded(seen, |Seen { mean, n, t, .. }| {
-        let posterior = posterior::Beta::new(1.0 + mean * n, 1.0 + n - mean * n).unwrap();
-        posterior.quantile(1.0 - 1.0 / t).unwrap()
-    })
+fn bayes_ucb(Seen { mean, n, t, .. }: Seen) -> f64 {
+    let posterior = posterior::Beta::new(1.0 + mean * n, 1.0 + n - mean * n).unwrap();
+    posterior.quantile(1.0 - 1.0 / t).unwrap()
 }
 
 macro_rules! follows_its_formula {
