@@ -15,7 +15,7 @@ pub(crate) fn races() -> Vec<Race> {
         "exp3",
         |arms, rounds, _| Exp3::new(arms, rounds),
         &muxer,
-        [7.0, 100.0],
+        [7.0, 7.0 / 3.0, 100.0],
         false,
     );
     // The peer's algorithm is Exp3-IX, so at the peer's rate the regrets must agree.
@@ -30,7 +30,7 @@ pub(crate) fn races() -> Vec<Race> {
     races.extend(alone("tsallis-inf", |arms, _, _| TsallisInf::new(arms)));
 
     let plain = |experts| Ok(PlainHedge(vec![1.0 / experts as f64; experts]));
-    for (experts, target) in [(20, 1.0), (1000, 3.0)] {
+    for (experts, target) in [(20, 2.5), (1000, 3.0)] {
         let race = |name: &str| format!("experts/{name}/{experts} experts");
         races.extend([
             Race::new(race("hedge"), rounds(experts, |n| Hedge::<f64>::with_rate(n, RATE)))

@@ -115,8 +115,8 @@ impl Standing {
         times.sort_by(f64::total_cmp);
         let count = laps.len() as f64;
         let outcome = laps.iter().map(|lap| lap.outcome).sum::<f64>() / count;
-        let scatter: f64 = laps.iter().map(|lap| (lap.outcome - outcome).powi(2)).sum();
-        let stderr = (scatter / (count - 1.0) / count).sqrt();
+        let squares: f64 = laps.iter().map(|lap| (lap.outcome - outcome).powi(2)).sum();
+        let stderr = (squares / (count - 1.0) / count).sqrt();
         Self { nanoseconds: times[times.len() / 2], outcome, stderr }
     }
 }

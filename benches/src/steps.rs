@@ -49,12 +49,12 @@ pub(crate) fn peer<P: Policy + 'static>(name: &'static str, build: impl Build<P>
 }
 
 /// The races of one algorithm against its fastest peer, with the speed-ups that it must have at 20
-/// and at 1,000 arms. `same` says whether the peer runs the same algorithm.
+/// arms, at 20 arms with other means, and at 1,000 arms. `same` says whether the peer runs the same algorithm.
 pub(crate) fn against_peer<P: Policy + 'static>(
     name: &str,
     ours: impl Build<P>,
     peer: &Peer,
-    targets: [f64; 2],
+    [few, few_others, many]: [f64; 3],
     same: bool,
 ) -> Vec<Race> {
     let race = |name: String, means, arms, target| {
@@ -62,11 +62,11 @@ pub(crate) fn against_peer<P: Policy + 'static>(
         Race { same_outcome: same, ..race.against(peer(means, arms), target) }
     };
     let mut races = Vec::new();
-    for (arms, target) in [(2, 1.0), (5, 1.0), (20, targets[0]), (1000, targets[1])] {
+    for (arms, target) in [(2, 1.0), (5, 1.0), (20, few), (1000, many)] {
         races.push(race(format!("peers/{name}/{arms} arms"), Means::Spread, arms, target));
         for means in Means::others().filter(|_| arms >= 20) {
             let name = format!("other means/{name}/{arms} arms, {}", means.name());
-            races.push(race(name, means, arms, (target / 3.0).max(2.0)));
+            races.push(race(name, means, arms, if arms == 20 { few_others } else { many / 3.0 }));
         }
     }
     races.extend(growth(name, ours));

@@ -22,11 +22,17 @@ pub(crate) fn races() -> Vec<Race> {
 
     let mut races = Vec::new();
     let ours = |arms, _, _| EpsilonGreedy::new(arms, EPSILON);
-    races.extend(against_peer("epsilon-greedy", ours, &epsilon_greedy, [3.0, 30.0], true));
-    races.extend(against_peer("ucb", |arms, _, _| Ucb::new(arms), &ucb, [3.0, 30.0], true));
+    races.extend(against_peer("epsilon-greedy", ours, &epsilon_greedy, [3.0, 2.0, 30.0], true));
+    races.extend(against_peer("ucb", |arms, _, _| Ucb::new(arms), &ucb, [3.0, 3.0, 30.0], true));
     let ours = |arms, _, _| Thompson::new(arms);
-    races.extend(against_peer("thompson", ours, &thompson, [20.0, 100.0], true));
-    races.extend(against_peer("kl-ucb", |arms, _, _| KlUcb::new(arms), &scan, [25.0, 100.0], true));
+    races.extend(against_peer("thompson", ours, &thompson, [20.0, 10.0, 150.0], true));
+    races.extend(against_peer(
+        "kl-ucb",
+        |arms, _, _| KlUcb::new(arms),
+        &scan,
+        [25.0, 20.0, 100.0],
+        true,
+    ));
 
     races.extend(against_thompson("imed", |arms, _, _| Imed::new(arms), &thompson));
     let ours = |arms, horizon, _| FiniteHorizon::new(arms, horizon);

@@ -13,9 +13,17 @@ use crate::publish;
 /// In `docs/performance.md`, all that follows this line is written here.
 const MARKER: &str = "<!-- `cargo xtask compare --docs` writes the rest of this page. -->\n";
 
+/// The races of the README, which are run again with narrower vector instructions.
+const HEADLINES: [&str; 5] = ["epsilon-greedy", "ucb", "thompson", "kl-ucb", "exp3"];
+
+/// Each narrower level, with the levels that `fearless_simd` must then leave out. Every x86-64 has SSE2.
+const NARROWER: [(&str, &[&str]); 2] =
+    [("avx2", &["avx512"]), ("sse2", &["avx512", "avx2", "sse4_2"])];
+
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Runs only the races whose names hold one of these, such as `peers/` or `ucb`.
+    /// Runs only the races whose names hold one of these, such as `peers/` or `ucb`. Those with
+    /// narrower vector instructions need their prefix, as in `avx2` or `sse2/ucb`.
     filters: Vec<String>,
     /// Rewrites the tables and the figure of docs/performance.md.
     #[arg(long, conflicts_with = "filters")]
@@ -56,7 +64,31 @@ impl Finish {
 
 /// Returns whether all outcomes agree. A missed speed is only reported, since timing is noisy.
 pub(crate) fn run(options: &Options) -> Result<bool> {
-    let finishes = race(&options.filters)?;
+    let mut finishes = race(&options.filters, None)?;
+    for (level, disabled) in NARROWER {
+        let is_wanted = |name: &String| {
+            let name = format!("{level}/{name}");
+            options.filters.is_empty()
+                || options
+                    .filters
+                    .iter()
+                    .any(|filter| filter.starts_with(level) && name.contains(filter))
+        };
+        let names =
+            HEADLINES.iter().flat_map(|race| [20, 1000].map(|arms| format!("{race}/{arms} arms")));
+        let names = Vec::from_iter(names.filter(is_wanted).map(|name| format!("peers/{name}")));
+        if cfg!(target_arch = "x86_64") && !names.is_empty() {
+            for finish in race(&names, Some((level, disabled)))? {
+                // Only AVX2 is held to the targets.
+                let target = finish.target.filter(|_| level == "avx2");
+                finishes.push(Finish {
+                    name: finish.name.replacen("peers", level, 1),
+                    target,
+                    ..finish
+                });
+            }
+        }
+    }
     ensure!(!finishes.is_empty(), "no race has any of {:?} in its name", options.filters);
     for (title, table) in tables::all(&finishes) {
         println!("\n{title}\n{table}");
@@ -67,8 +99,16 @@ pub(crate) fn run(options: &Options) -> Result<bool> {
     Ok(finishes.iter().all(|finish| finish.agrees() != Some(false)))
 }
 
-fn race(filters: &[String]) -> Result<Vec<Finish>> {
-    let mut races = Command::new(env!("CARGO"))
+/// `narrower` is an entry of [`NARROWER`]. It takes a build of its own, in a folder of that name.
+fn race(filters: &[String], narrower: Option<(&str, &[&str])>) -> Result<Vec<Finish>> {
+    let mut cargo = Command::new(env!("CARGO"));
+    if let Some((level, disabled)) = narrower {
+        let flags = disabled.iter().map(|level| format!("--cfg disable_dispatch_{level} "));
+        cargo
+            .env("RUSTFLAGS", String::from_iter(flags))
+            .env("CARGO_TARGET_DIR", format!("target/{level}"));
+    }
+    let mut races = cargo
         .current_dir(crate::root())
         .args("run --release --package benches --features peers --bin compare --".split(' '))
         .args(filters)

@@ -13,7 +13,8 @@ pub(super) fn all(finishes: &[Finish]) -> Vec<(String, Table)> {
             (0..columns.len()).filter(|&at| rows.iter().any(|row| !row[at].is_empty())).collect();
         let mut table = Table::new(used.iter().map(|&at| columns[at]));
         rows.iter().for_each(|row| table.push(used.iter().map(|&at| &row[at])));
-        (title[..1].to_uppercase() + &title[1..], table)
+        let capitals = if title.ends_with('2') { title.len() } else { 1 };
+        (title[..capitals].to_uppercase() + &title[capitals..], table)
     });
     tables.collect()
 }
