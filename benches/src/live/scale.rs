@@ -33,11 +33,8 @@ pub(crate) fn races() -> Vec<Race> {
         let few = move |seed| serve(policy, 1000, seed);
         let thompson = Contender::new("Thompson", |seed| serve("thompson", 1000, seed));
         races.push(Race::new(name("1,000"), few).against(thompson, 0.5));
-        // Bayes-UCB scans its arms, which would take minutes here.
-        if policy != "bayes-ucb" {
-            let many = Race::new(name("100,000"), move |seed| serve(policy, 100_000, seed));
-            races.push(many.against(Contender::new("1,000 arms", few), 1.0 / 3.0));
-        }
+        let many = Race::new(name("100,000"), move |seed| serve(policy, 100_000, seed));
+        races.push(many.against(Contender::new("1,000 arms", few), 1.0 / 3.0));
     }
     for (batch, name) in [(100, "100"), (1000, "1,000")] {
         let one = Contender::new("one slot", move |seed| pages(1, batch, seed));
