@@ -74,8 +74,9 @@ mod periods;
 mod sample;
 mod withheld;
 
-pub use analysis::{Analysis, Goal, Rule, Verdict};
+pub use analysis::{Analysis, Goal, Rule};
 pub use bandit_stochastic::posterior::Beta;
+pub use bandit_stochastic::stopping::Verdict;
 pub use collector::{
     Basis, Cohort, Collected, Collector, Draw, Layout, Observation, Rows, Shrunk, Timescale,
 };

@@ -4,6 +4,7 @@ use bandit_core::Error;
 use bandit_core::support::check;
 use bandit_core::traffic::{apply_cap, apply_floor};
 use bandit_stochastic::posterior::Beta;
+use bandit_stochastic::stopping::Verdict;
 
 use super::adjusted::{Adjusted, adjust};
 use super::beliefs::Beliefs;
@@ -62,20 +63,6 @@ pub enum Goal {
     Earn,
     /// An early verdict: each rival gets what it takes to rule it out. Two arms split evenly.
     Decide,
-}
-
-/// What the rewards so far allow.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Verdict {
-    /// Whether the leader is the best arm, or within the tolerance of it, at the rule's confidence.
-    pub stop: bool,
-    /// The arm with the best adjusted mean. Among equals it has most units, and then comes first.
-    pub leader: usize,
-    /// The rival against which there is least evidence. A lone arm has none.
-    pub challenger: Option<usize>,
-    /// The least `1 − confidence` at which the rule would stop now. It is valid at any look.
-    pub p_value: f64,
 }
 
 /// The answers that some [`Periods`] give under a [`Rule`]. See the [module](super) for the method.
@@ -161,7 +148,7 @@ impl<'a> Analysis<'a> {
         })
     }
 
-    /// Whether to stop, and on which arm.
+    /// Whether to stop, and on which arm. The leader has the best [adjusted mean](Self::adjusted_mean).
     pub fn verdict(&self) -> Verdict {
         let leader = self.leader;
         // A rival that was never compared with the leader is the least ruled out of all.
@@ -169,12 +156,11 @@ impl<'a> Analysis<'a> {
         let weakest =
             self.rivals.iter().reduce(|a, b| if standing(b) < standing(a) { b } else { a });
         let Some(weakest) = weakest else {
-            return Verdict { stop: true, leader, challenger: None, p_value: 0.0 };
+            return Verdict::new(leader, None, 0.0, self.rule.confidence);
         };
         let claims = self.claims() * self.rule.analyses as f64;
         let p_value = (claims * (-weakest.ln_evidence).exp()).min(1.0);
-        let stop = p_value < 1.0 - self.rule.confidence;
-        Verdict { stop, leader, challenger: Some(weakest.arm), p_value }
+        Verdict::new(leader, Some(weakest.arm), p_value, self.rule.confidence)
     }
 
     /// Why these periods allow no verdict yet, if so. The p-value is then 1.
