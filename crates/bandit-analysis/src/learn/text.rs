@@ -37,10 +37,10 @@ impl fmt::Display for Learnt {
         let Some(held_out) = &self.held_out else {
             return writeln!(f, "No rows were held out, so the model has not been judged.");
         };
-        let then = if rows > before { " It has learnt them since." } else { "" };
+        let then = if rows > before { " It has learnt the rest since." } else { "" };
         writeln!(
             f,
-            "\nAs it stood after {before} rows, it was judged on the last {}.{then}\n",
+            "\nAs it stood after {before} rows, it was judged on {} later ones.{then}\n",
             held_out.rows
         )?;
         held_out.fmt(f)
