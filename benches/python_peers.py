@@ -2,19 +2,21 @@
 
 usage: python benches/python_peers.py PATH_TO_BANDITS
 
-It needs a release build of the package, and river, mabwiser, bayesianbandits and vowpalwabbit.
+It needs a release build of the package, and pandas, polars, pyarrow, river, mabwiser,
+bayesianbandits and vowpalwabbit.
 """
 
 import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from importlib import import_module
 
 # Every contender gets one thread, which NumPy reads when it is first imported.
-os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", POLARS_MAX_THREADS="1")
 
 import numpy as np
 import online_bandits as ob
@@ -22,6 +24,7 @@ import online_bandits as ob
 # The peers have no type information.
 bayesian, mab, vw = map(import_module, ["bayesianbandits", "mabwiser.mab", "vowpalwabbit"])
 river_bandit, river_proba = map(import_module, ["river.bandit", "river.proba"])
+polars = import_module("polars")
 
 LAPS, ARMS, FEATURES, ROWS = 5, 10, 16, 100_000
 rng = np.random.default_rng(1)
@@ -146,6 +149,28 @@ def command_simulate() -> tuple[Callable[[], object], int]:
     return lambda: subprocess.run(line, check=True, capture_output=True), 200 * ROWS
 
 
+def race_tables(folder: str) -> None:
+    """A data frame may take half as long again as its CSV file, which needs no converting."""
+    rows = 10 * ROWS
+    users = rng.integers(rows // 2, size=rows)
+    log = polars.DataFrame(
+        {
+            "time": np.datetime64("2025-01-01", "ms") + 1000 * np.arange(rows),
+            "user": [f"u{user}" for user in users],
+            "arm": np.array(["A", "B", "C"])[users % 3],
+            "reward": (rng.random(rows) < 0.1).astype(int),
+        }
+    )
+    log.write_csv(f"{folder}/log.csv")
+
+    def allocate(data: object) -> Contender:
+        return lambda: (lambda: ob.allocate(data), rows)
+
+    for library, frame in [("pandas", log.to_pandas()), ("polars", log)]:
+        name = f"`allocate` from {library}, for each of a million rows with users"
+        race(name, 0.67, allocate(frame), {"its CSV file": allocate(f"{folder}/log.csv")})
+
+
 def microseconds(contender: Contender) -> float:
     work, steps = contender()
     start = time.perf_counter()
@@ -195,6 +220,8 @@ def main() -> None:
         }
         race(f"{name}, for each of 100,000 rows", 2, ours_columns(predicts), peers)
     race("`simulate`, for each round", 0.95, ours_simulate, {"the command": command_simulate})
+    with tempfile.TemporaryDirectory() as folder:
+        race_tables(folder)
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ pub(super) fn differences(cases: &[Case<'_>]) -> Option<(String, Table)> {
     }
     let (name, runs) = (&first.result.name, first.scenario.simulation.runs());
     let caption = format!(
-        "Regret less that of {name}, paired run by run. Bad runs too rare to occur in {runs} are not allowed for."
+        "Regret less that of {name}, paired run by run. An interval cannot allow for rare losses that all {runs} runs missed."
     );
     Some((caption, table))
 }
