@@ -86,8 +86,8 @@ pub(crate) fn descend<S: Simd, F: Float>(
         #[inline(always)]
         |block| {
             let (log_weights, weights) = (log_weights.block(&block), weights.block(&block));
-            let step = (load(simd, &losses[block], origin) - origin) * rate;
-            let log_weight = load(simd, log_weights, 0.0) - step;
+            let excess = load(simd, &losses[block], origin) - origin;
+            let log_weight = excess.mul_add(-rate, load(simd, log_weights, 0.0));
             let weight = exp(log_weight);
             total += weight;
             store(log_weight, log_weights);

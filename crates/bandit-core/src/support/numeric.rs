@@ -86,14 +86,16 @@ fn exp_parts<S: Simd>(x: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
     (f64x8::from_bits(rounded.to_bits() << 52), polynomial(terms, r).mul_add(r * r, r))
 }
 
-/// `Σ terms[n] xⁿ`. Taking the terms in pairs shortens the chain of operations that wait for each other.
+/// `Σ terms[n] xⁿ`, by Estrin's scheme: adding neighbours in pairs keeps short the chain of operations that
+/// wait for each other.
 #[inline(always)]
-fn polynomial<S: Simd, const EVEN: usize>(terms: [f64; EVEN], x: f64x8<S>) -> f64x8<S> {
-    let mut sum = x.mul_add(terms[EVEN - 1], terms[EVEN - 2]);
-    for pair in terms.rchunks_exact(2).skip(1) {
-        sum = sum.mul_add(x * x, x.mul_add(pair[1], pair[0]));
+fn polynomial<S: Simd>(terms: [f64; 12], x: f64x8<S>) -> f64x8<S> {
+    let (square, mut fours) = (x * x, [x; 3]);
+    for (four, &[a, b, c, d]) in fours.iter_mut().zip(terms.as_chunks().0) {
+        *four = x.mul_add(d, c).mul_add(square, x.mul_add(b, a));
     }
-    sum
+    let fourth = square * square;
+    fours[2].mul_add(fourth * fourth, fours[1].mul_add(fourth, fours[0]))
 }
 
 /// `ln(1 + x)` in each lane, for a finite `x > −1`, to within a few units in the last place.
@@ -107,10 +109,7 @@ pub fn ln_1p<S: Simd>(x: f64x8<S>) -> f64x8<S> {
         k.simd_eq(0.0).select(x, f64x8::from_bits(sum + 1f64.to_bits() - (exponent << 52)) - 1.0);
     // ln(1 + f) = 2 (s + s³/3 + s⁵/5 + …), and 2 s = f − f s.
     let s = f / (f + 2.0);
-    let series = polynomial(
-        [3.0, 5.0, 7.0, 9.0, 11.0, 13.0, 15.0, 17.0, 19.0, 21.0].map(|n| 2.0 / n),
-        s * s,
-    );
+    let series = polynomial(std::array::from_fn(|n| 2.0 / (2 * n + 3) as f64), s * s);
     k * LN_2[0] + (f - s * (f - series * (s * s)) + k * LN_2[1])
 }
 
