@@ -19,6 +19,8 @@ pub(super) struct Group {
     slopes: Row,
     slacks: Row,
     means: Row,
+    /// How many blocks of eight lanes hold arms. Comparisons leave out the rest.
+    blocks: usize,
 }
 
 /// What the bands alone say of a group: each lane against the highest, as by
@@ -39,6 +41,7 @@ impl Group {
         slopes: Row([Band::EMPTY.slope; LANES]),
         slacks: Row([Band::EMPTY.slack; LANES]),
         means: Row([Band::EMPTY.mean; LANES]),
+        blocks: 1,
     };
 
     #[inline(always)]
@@ -57,9 +60,10 @@ impl Group {
         self.slopes.0[lane] = band.slope;
         self.slacks.0[lane] = band.slack;
         self.means.0[lane] = band.mean;
+        self.blocks = self.blocks.max(lane / 8 + 1);
     }
 
-    /// As [`set`](Self::set), but faster if the group is compared straight afterwards.
+    /// As [`set`](Self::set), for a lane that has been set before. It is faster if the group is compared straight afterwards.
     #[inline(always)]
     pub(super) fn put_back(&mut self, simd: impl Simd, lane: usize, band: Band) {
         self.bases.blend(simd, lane, band.base);
@@ -89,20 +93,20 @@ impl Group {
 
     #[inline(always)]
     pub(super) fn compare_with<S: Simd>(&self, simd: S, offset: f64) -> Comparison {
-        let mut centres = [f64x8::splat(simd, 0.0); BLOCKS];
-        for (block, centre) in centres.iter_mut().enumerate() {
+        let mut centres = [f64x8::splat(simd, f64::MIN); BLOCKS];
+        for (block, centre) in centres.iter_mut().enumerate().take(self.blocks) {
             *centre = self.bases.load(simd, block) + self.slopes.load(simd, block) * offset;
         }
         let highest = centres[0].max(centres[1]).max(centres[2].max(centres[3])).reduce_max();
         let mut leaders = 0;
-        for (block, centre) in centres.iter().enumerate() {
+        for (block, centre) in centres.iter().enumerate().take(self.blocks) {
             leaders |= (centre.simd_eq(highest).to_bitmask() as u32) << (8 * block);
         }
 
         let first = self.band(nth_lane(leaders, 0));
         let (mut overlapping, mut same_mean, mut distance) =
             (0, 0, f64x8::splat(simd, f64::INFINITY));
-        for (block, &centre) in centres.iter().enumerate() {
+        for (block, &centre) in centres.iter().enumerate().take(self.blocks) {
             let overlap = (self.slacks.load(simd, block) + first.slack) + (centre - highest);
             overlapping |= (overlap.simd_gt(0.0).to_bitmask() as u32) << (8 * block);
             let same = self.means.load(simd, block).simd_eq(first.mean);
@@ -188,6 +192,7 @@ mod tests {
 
             for level in vector_levels() {
                 let mut group = Group::EMPTY;
+                group.set(LANES - 1, Band::EMPTY);
                 let compare = dispatch!(level, simd => {
                     bands.iter().enumerate().for_each(|(lane, &band)| group.put_back(simd, lane, band));
                     group.take_out(simd, absent);
