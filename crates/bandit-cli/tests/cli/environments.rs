@@ -77,10 +77,12 @@ fn a_word_far_down_a_column_of_numbers_names_the_cure() {
 
 #[test]
 fn one_bad_cell_does_not_turn_measurements_into_labels() {
-    let rows = String::from_iter((0..30).map(|row| format!("{row}.5,a\n")));
-    let folder =
-        with_table(&format!("income,class\n#DIV/0!,b\n{rows}"), "'ucb'", "kind = 'classification'");
-    folder.refuses("simulate e.toml", &["line 2", "#DIV/0!", "categories"]);
+    let many = String::from_iter((0..30).map(|row| format!("{row},a\n")));
+    for (bad, rows) in [("unknown", &*many), ("inf", "1.5,a\n2,a\n"), ("#DIV/0!", "1,a\n2,a\n")] {
+        let rows = format!("income,class\n{bad},b\n{rows}");
+        with_table(&rows, "'ucb'", "kind = 'classification'")
+            .refuses("simulate e.toml", &["line 2", bad, "categories"]);
+    }
 }
 
 #[test]

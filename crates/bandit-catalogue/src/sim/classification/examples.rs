@@ -119,10 +119,7 @@ impl Examples {
             }
             let filled = table.sample().filter(|row| !row.is_missing(column));
             let (numbers, words): (Vec<_>, Vec<_>) = filled.partition(|row| row.is_number(column));
-            // Many different numbers with a few words are measurements with bad cells, which are refused.
-            let distinct: HashSet<_> = numbers.iter().map(|row| row.key(column)).collect();
-            let is_measurement = distinct.len() > MOST_NUMBERED_LABELS.max(words.len());
-            if !is_listed && (words.is_empty() || is_measurement) {
+            if !is_listed && holds_measurements(column, &numbers, &words) {
                 examples.numeric.push(Numeric { column, name, cells: Vec::new(), has_gaps: false });
                 continue;
             }
@@ -158,6 +155,19 @@ impl Examples {
         }
         Ok(())
     }
+}
+
+/// Whether a column's `words`, if it has any, are bad cells among measurements. The first is then
+/// refused. Otherwise its `numbers` are labels like the words, as in "1", "2" and "more".
+fn holds_measurements(column: Column, numbers: &[Row<'_>], words: &[Row<'_>]) -> bool {
+    let distinct = numbers.iter().map(|row| row.key(column)).collect::<HashSet<_>>().len();
+    let is_fraction =
+        |row: &Row<'_>| matches!(row.optional_number(column), Ok(Some(x)) if x.fract() != 0.0);
+    let is_spreadsheet_error = |row: &Row<'_>| row.text(column).is_ok_and(|t| t.starts_with('#'));
+    let are_unlike_labels = distinct > MOST_NUMBERED_LABELS
+        || numbers.iter().any(is_fraction)
+        || words.iter().all(is_spreadsheet_error);
+    words.is_empty() || (distinct > words.len() && are_unlike_labels)
 }
 
 /// Whether a column holds dates, or is a counter or an id that never repeats. One that repeats, such
