@@ -37,9 +37,14 @@ fn perceptrons() -> Outcome {
 }
 
 #[test]
-fn newton_steps() -> Outcome {
+fn newton_steps_on_squared_loss() -> Outcome {
     let [before, mean] = switch(Regression::new(1, Loss::Squared)?, &[1e10], [&1.0, &3.0]);
     assert!((before - 1.0).abs() < 1e-6 && (mean - 2.1).abs() < 1e-6);
+    Ok(())
+}
+
+#[test]
+fn newton_steps_on_absolute_loss() -> Outcome {
     let [before, after] = switch(Regression::new(1, Loss::Absolute)?, &[1e10], [&1.0, &3.0]);
     assert!((before - 1.0).abs() < 1e-6 && after > 2.5, "{before}, {after}");
     Ok(())
