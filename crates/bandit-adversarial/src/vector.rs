@@ -127,8 +127,8 @@ pub(crate) fn exponentials<S: Simd, F: Float>(
 pub(crate) fn normalise<S: Simd, F: Float>(simd: S, weights: &mut Padded<F>, total: f64) {
     let scale = total.recip();
     for weights in weights.whole.chunks_exact_mut(LANES) {
-        // Rounding the reciprocal up must not take a lone weight past 1.
-        store((load(simd, weights, 0.0) * scale).min(1.0), weights);
+        // A number times its rounded reciprocal never rounds to more than 1.
+        store(load(simd, weights, 0.0) * scale, weights);
     }
 }
 

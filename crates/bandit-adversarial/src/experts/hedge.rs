@@ -124,6 +124,7 @@ impl<F: Float> Hedge<F> {
         self.update_within(losses, -LARGEST, LARGEST)
     }
 
+    #[inline]
     fn update_within(&mut self, losses: &[F], low: f64, high: f64) -> Result<F, Error> {
         dispatch!(Level::new(), simd => {
             let Self { rate, log_weights, weights } = self;

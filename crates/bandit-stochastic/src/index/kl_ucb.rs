@@ -118,7 +118,7 @@ impl Rule for KlBound {
     #[inline]
     fn band(&self, arm: &Record, window: Window) -> Band {
         let rate = arm.weight().recip();
-        kl_band(arm.mean(), window.low / arm.weight(), rate, window)
+        kl_band(arm.mean(), window.low * rate, rate, window)
     }
 
     #[inline(always)]
@@ -140,10 +140,12 @@ fn kl_band(mean: f64, start: f64, rate: f64, window: Window) -> Band {
         let half = 0.5 * (kl::upper_bound(mean, start + rate * window.width()) - base).abs();
         return Band::line(base + half, 0.0, half, window, mean);
     }
-    // The bound is concave in the divergence, so it stays below its first tangent.
-    let slope_at = |q: f64| q * (1.0 - q) / (q - mean);
-    let steepest = slope_at(base) * rate;
-    let gentlest = slope_at((base + steepest * window.width()).min(1.0)) * rate;
+    // The bound's slope is `q (1 − q) / (q − mean)` times the rate. It is concave, so the slope only falls,
+    // and by at most the share `fall` over the window.
+    let per_gap = (base - mean).recip();
+    let steepest = base * (1.0 - base) * per_gap * rate;
+    let fall = (mean * (1.0 - base) * per_gap + base) * per_gap * (rate * window.width());
+    let gentlest = steepest * (1.0 - fall).max(0.0);
     Band::wedge(base, gentlest, steepest, window, mean)
 }
 
