@@ -32,7 +32,8 @@ const XI: f64 = 0.6;
 /// [Pending pulls](crate::Policy::set_pending) count in `t` and `n`, and do not age.
 ///
 /// # Cost
-/// `O(log K)` a step for `K` arms, and `O(K)` once in `4.6 / (1 − γ)` ticks.
+/// `O(log K)` a step for `K` arms, and `O(K)` once in `4.6 / (1 − γ)` ticks. If arms tie for the
+/// lead, the first choice after a tick also takes `O(log K)` for each arm with pending pulls.
 ///
 /// # Example
 /// ```

@@ -94,7 +94,8 @@ fn posterior(arm: &Record) -> Beta {
     Beta::UNIFORM.after(successes, arm.weight() - successes).expect("the mean is in [0, 1]")
 }
 
-/// The density of a posterior's log-odds at the rate `x`, and the most that its logarithm bends from there up.
+/// The density of a posterior's log-odds at the rate `x`, and an upper bound on minus the second
+/// derivative of its logarithm, at `x` and above.
 #[inline]
 fn density_and_curvature(posterior: Beta, x: f64) -> (f64, f64) {
     let (a, b, widest) = (posterior.alpha(), posterior.beta(), x.max(0.5));
@@ -123,8 +124,8 @@ impl Rule for UpperQuantile {
         window_in_time(arms, |t| exploration(t, self.c))
     }
 
-    /// The quantile's log-odds rise at one over their hazard rate, density / tail. The density is log-concave,
-    /// so the hazard rate grows, and it does so no faster than the curvature.
+    /// The quantile's log-odds `z` rise with the level at the rate `1 / h`, where `h` is density / tail.
+    /// By log-concavity `0 ≤ dh/dz ≤ curvature`, which bounds that slope on both sides.
     fn band(&self, arm: &Record, window: Window) -> Band {
         let base = self.index(arm, window.low);
         let (density, curvature) = density_and_curvature(posterior(arm), base);
@@ -144,7 +145,8 @@ impl Rule for UpperQuantile {
         Band::wedge(base, gentlest, variance / (change * hazard), window, arm.mean())
     }
 
-    /// Above `x` the density lies over a normal curve, whose tail has a simple lower bound.
+    /// At `u` above the log-odds of `x`, the density is at least `density · exp(−decay u − curvature u² / 2)`.
+    /// So the tail is at least `2 density / (decay + √(decay² + 4 curvature))`.
     #[inline]
     fn surely_exceeds(&self, arm: &Record, level: f64, bar: f64) -> bool {
         let posterior = posterior(arm);

@@ -140,8 +140,8 @@ fn kl_band(mean: f64, start: f64, rate: f64, window: Window) -> Band {
         let half = 0.5 * (kl::upper_bound(mean, start + rate * window.width()) - base).abs();
         return Band::line(base + half, 0.0, half, window, mean);
     }
-    // The bound's slope is `q (1 − q) / (q − mean)` times the rate. It is concave, so the slope only falls,
-    // and by at most the share `fall` over the window.
+    // The slope of the bound `q` is `q (1 − q) / (q − mean)` times the rate. For each unit of divergence its
+    // logarithm falls by `1 + mean (1 − mean) / (q − mean)²`, which is most at the start of the window.
     let per_gap = (base - mean).recip();
     let steepest = base * (1.0 - base) * per_gap * rate;
     let fall = (mean * (1.0 - base) * per_gap + base) * per_gap * (rate * window.width());

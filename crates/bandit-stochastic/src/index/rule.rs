@@ -79,7 +79,11 @@ pub(super) fn window_in_time(arms: &Records, level_at: impl Fn(f64) -> f64) -> W
     let steps = (now / 64.0).max(2.0 * arms.len() as f64);
     // Time steps back a little when pending pulls are cleared before their rewards are added.
     let earliest = now - (steps / 8.0).min(now / 8.0).ceil();
-    Window { low: level_at(earliest.max(1.0)), high: level_at(now + steps) }
+    // At t = 1 no arm has a bonus, so from there arms with different indices could get identical bands.
+    if earliest <= 1.0 {
+        return Window::around(level_at(now), 0.0);
+    }
+    Window { low: level_at(earliest), high: level_at(now + steps) }
 }
 
 /// A rule's indices of these arms.

@@ -50,7 +50,8 @@ impl<S: Simd> Origin<S> {
     fn ln_ratios(&self, z: f64x8<S>) -> [f64x8<S>; 2] {
         let (zero, distance) = (f64x8::splat(z.token(), 0.0), z - self.z);
         let (is_near, is_low) = (distance.abs().simd_lt(1.0), self.z.simd_lt(0.0));
-        // Nearby, the larger of `x` and `1 − x` is divided by 1 + `growth`. Their ratio gives the other.
+        // Nearby, moving to `z` divides the larger of x and 1 − x by 1 + `growth`. The other's logarithm
+        // follows from ln x − ln(1 − x) = z.
         let growth = self.smaller * exp_m1(is_low.select(distance, -distance));
         let near = [is_low.select(distance, zero), is_low.select(zero, -distance)];
         // Anywhere, ln x = min(z, 0) − ln(1 + exp(−|z|)).

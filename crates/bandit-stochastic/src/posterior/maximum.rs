@@ -109,7 +109,8 @@ fn sweep(simd: impl Simd, family: &impl Family, value: impl Fn(f64) -> f64) -> (
             mean += width * dot(simd, &rule.weights, &valued);
             (top, all_below) = (bottom, panel.all_below[NODES - 1]);
         }
-        // The curves get steeper lower down, so the width changes more slowly than the roughness suggests.
+        // Roughness grows about as the tenth power of the width. The next panel is steeper than this one,
+        // so the width moves by only the twentieth root.
         width *= (0.8 * (TOLERANCE / roughness).powf(0.05)).clamp(0.4, 3.0);
     }
 

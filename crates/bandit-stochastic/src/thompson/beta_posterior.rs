@@ -10,7 +10,8 @@
 //! (1 + λ/a)ᵃ (1 − λ/b)ᵇ √(a b / (2π (a + b))) exp(−δ),    where 0 < δ < (1/a + 1/b) / 12.
 //! ```
 //!
-//! The remainder `δ` is costly, so the envelope leaves it out, and is that much higher.
+//! The remainder `δ` is costly, so the envelope leaves it out, and is that much higher. With a shape
+//! below 1 that would be far too high, and `δ` stays in.
 
 use std::f64::consts::TAU;
 
@@ -122,7 +123,8 @@ impl Posterior for BetaPosterior {
         thinned.then(|| {
             let (Self { a, b }, total) = (self, self.a + self.b);
             let fall = side(b, total * at.rest, -decay) - a * quick_ln_1p(decay / a);
-            (-fall).exp() * ((a * b / (TAU * total)).sqrt() / decay)
+            let remainder = if a.min(b) < 1.0 { dbetrm(a, b) } else { 0.0 };
+            (-fall - remainder).exp() * ((a * b / (TAU * total)).sqrt() / decay)
         })
     }
 
@@ -138,9 +140,10 @@ impl Posterior for BetaPosterior {
 
     #[inline(always)]
     fn accepts<R: Rng + ?Sized>(self, at: &Threshold, excess: f64, rng: &mut R) -> bool {
-        // Undo the factor exp(δ) in the envelope's height. The bound on δ nearly always spares computing it.
+        // An envelope without δ is exp(δ) too high, so an Exp(1) number must first exceed δ. The upper bound
+        // on δ usually settles that.
         let (Self { a, b }, exponential) = (self, rng.sample::<f64, _>(Exp1));
-        (12.0 * a * b * exponential > a + b || exponential > dbetrm(a, b))
+        (12.0 * a * b * exponential > a + b || a.min(b) < 1.0 || exponential > dbetrm(a, b))
             && self.is_near_tangent(at, excess, rng.sample(Exp1))
     }
 

@@ -177,3 +177,21 @@ fn bounds_have_their_values() -> Outcome {
     assert_eq!((bounds::moss(4, 100)?, bounds::kl_ucb_plus_plus(4, 100)?), (980.0, 764.0));
     Ok(())
 }
+
+/// With a large `c`, both indices round to 1 within a few steps of being equal.
+#[test]
+fn indices_that_differ_only_between_the_first_steps_are_not_tied() -> Outcome {
+    fn check(mut policy: impl Probabilities, reward: f64, seed: u64) -> Outcome {
+        let mut rng = seeded(seed);
+        for step in 0..4 {
+            let (probabilities, choice) = (policy.probabilities(), policy.select(&mut rng));
+            assert!(probabilities[choice.arm] > 0.0, "step {step}: {probabilities:?}");
+            policy.update(choice, reward)?;
+        }
+        Ok(())
+    }
+    (0..20).try_for_each(|seed| {
+        check(BayesUcb::with_c(2, 100.0)?, 1.0, seed)?;
+        check(KlUcb::with_c(2, 200.0)?, 0.0, seed)
+    })
+}
