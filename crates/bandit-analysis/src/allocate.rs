@@ -62,6 +62,8 @@ pub struct Options {
     pub by: Option<String>,
     /// The arm over which to measure the others' lift.
     pub control: Option<String>,
+    /// The arms that are out of service, and get no share. By default those that a live log shows to be.
+    pub retired: Option<Vec<String>>,
     /// The best arm is the one with the lowest mean.
     pub lower_is_better: bool,
     /// Each row includes its arm's earlier rows.
@@ -99,6 +101,7 @@ impl Default for Options {
             no_user: false,
             by: None,
             control: None,
+            retired: None,
             lower_is_better: false,
             cumulative: false,
             no_cumulative: false,

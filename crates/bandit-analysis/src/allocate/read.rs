@@ -3,13 +3,13 @@
 use bandit_core::support::check::MAX_PULLS;
 use bandit_eval::verdict::{Collected, Collector, Layout, Observation, Rows, Shrunk, Timescale};
 use bandit_table::limits::{self, Limit};
-use bandit_table::{Column, Error, Input, Names, Result, Table, listed_briefly, quoted};
+use bandit_table::{Column, Error, Input, Names, Result, Table, quoted};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::columns::{self, Columns, Measure};
 use super::log::Log;
 use super::markers::MarkedUsers;
-use super::retired::{LATEST_DECISIONS, LatestOffers};
+use super::retired::LatestOffers;
 use super::splits::Splits;
 use super::time::{Calendar, Times};
 use super::{Options, advice};
@@ -21,7 +21,7 @@ const ARMS_OF_SEGMENTS: Limit = Limit { what: "arms, over all segments", most: 2
 pub(super) struct Data {
     pub(super) collected: Collected,
     pub(super) arms: Names,
-    /// The arms that a log has not retired, in order.
+    /// The arms that are not retired, in order.
     pub(super) in_service: Vec<usize>,
     pub(super) segments: Vec<String>,
     pub(super) calendar: Calendar,
@@ -76,15 +76,7 @@ pub(super) fn read(input: Input, options: &Options) -> Result<Data> {
         table
             .note(format_args!("took {marker} for no user, in {rows} of the rows (see --missing)"));
     }
-    let in_service = offers.in_service(&arms);
-    if in_service.len() < arms.all().len() {
-        let retired = (0..arms.all().len()).filter(|arm| in_service.binary_search(arm).is_err());
-        table.note(format_args!(
-            "took {} for retired, since none of the latest {LATEST_DECISIONS} decisions could have \
-             them. They get no share",
-            listed_briefly(retired.map(|arm| &arms.all()[arm]))
-        ));
-    }
+    let in_service = offers.in_service(&arms, options.retired.as_deref(), &mut table)?;
     let split = splits.find(&table, options.steady);
     let named_user = marked_users.likely_name(collected.overall.periods.totals());
     Ok(Data {

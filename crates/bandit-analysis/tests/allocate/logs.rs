@@ -87,7 +87,8 @@ fn a_retired_arm_gets_no_share_and_blocks_no_verdict() {
         assert_eq!(["A", "B", "C"].map(|name| arm(name).share), [0.0, 0.1, 0.9]);
         assert!(allocation.verdict.stop && allocation.verdict.leader == "C", "{allocation}");
         assert!(
-            arm("B").lift.unwrap().high < 0.0 && allocation.notes[0].contains("\"A\" for retired")
+            arm("B").lift.unwrap().high < 0.0
+                && allocation.notes[0].contains("\"A\". They are taken for retired")
         );
     }
 
@@ -100,6 +101,31 @@ fn a_retired_arm_gets_no_share_and_blocks_no_verdict() {
         (shares(&ended), &*ended.verdict.leader, ended.verdict.stop),
         (vec![0.0, 1.0], "A", true)
     );
+}
+
+/// A is the best, and is on offer in every other stretch of 1,500 decisions, but not in the last.
+#[test]
+fn an_arm_that_comes_and_goes_stays_in_service_unless_it_is_named() {
+    let table = log(13, |row| {
+        let arms = if row / 1_500 % 2 == 0 { ["A", "B"] } else { ["B", "C"] };
+        let (arm, list) = (arms[row % 2], format!("\"[\"\"{}\"\"]\"", arms.join("\"\",\"\"")));
+        let one_in = [("A", 2), ("B", 10), ("C", 4)].iter().find(|it| it.0 == arm).unwrap().1;
+        (arm, row / 2 % one_in == 0, 0.5, format!("{},2,{list},0.5,,", row / 1_500))
+    });
+    let kept = plain(&table);
+    assert!(
+        kept.verdict.leader == "A" && kept.notes[0].contains("have come back before"),
+        "{kept}"
+    );
+
+    let named = allocate(&table, json!({"retired": ["A"]}));
+    assert_eq!((shares(&named)[0], &*named.verdict.leader, named.verdict.stop), (0.0, "C", true));
+    for (names, cause) in
+        [(json!(["D"]), "no arm \"D\""), (json!(["A", "B", "C"]), "leaves no arm")]
+    {
+        let error = crate::try_allocate(&table, json!({"retired": names})).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
 }
 
 #[test]

@@ -24,6 +24,9 @@ pub(crate) struct Args {
     /// Give each arm's lift over this one
     #[arg(long, value_name = "ARM")]
     control: Option<String>,
+    /// Arms that are out of service, or '' for none [default: those that a live log shows to be]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    retired: Option<Vec<String>>,
     /// The best arm has the lowest mean, as with bounces or latency
     #[arg(long)]
     lower_is_better: bool,
@@ -112,6 +115,7 @@ impl Args {
             no_user: self.no_user,
             by: self.by.clone(),
             control: self.control.clone(),
+            retired: self.retired.clone(),
             lower_is_better: self.lower_is_better,
             cumulative: self.cumulative,
             no_cumulative: self.no_cumulative,

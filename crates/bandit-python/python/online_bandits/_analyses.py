@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=Result)
 Target = str | Mapping[str, float] | Learnt
 
-LISTS = {"target", "all_arms", "features", "text", "categories", "experts", "ignore"}
-NAMES = {"all_arms", "control"}
+LISTS = {"target", "all_arms", "retired", "features", "text", "categories", "experts", "ignore"}
+NAMES = {"all_arms", "control", "retired"}
 
 
 def analyse(
@@ -64,6 +64,7 @@ def allocate(
     no_user: bool = False,
     by: str | None = None,
     control: str | int | None = None,
+    retired: Sequence[str | int] | None = None,
     lower_is_better: bool = False,
     cumulative: bool = False,
     no_cumulative: bool = False,
@@ -89,6 +90,7 @@ def allocate(
     - `user`: the column of users, who each count once. By default "user" or "user_id".
     - `by`: a column of segments, each of which is also judged alone.
     - `control`: the arm over which each other's lift is given.
+    - `retired`: the arms that are out of service. By default those that a live log shows to be.
     - `goal`: shares that "earn" most along the way (the default), or that "decide" soonest.
     - `floor`: the least share of any arm.
     - `confidence`, `tolerance`: the verdict's level (0.95), and a difference too small to matter.
