@@ -30,7 +30,7 @@ pub(crate) fn races() -> Vec<Race> {
             .against(bare_peer(), 1.0),
         Race::new("live/decision by user and reward/20 arms, batches of 100", serving(BATCH, true))
             .against(bare_peer(), 1.0),
-        // The first release took as long as 21 of the peer's steps, and the target is a quarter.
+        // The target is at most 5.25 of the peer's steps.
         Race::new("live/decision and reward/20 arms, batches of 1", serving(1, false))
             .against(bare_peer(), 4.0 / 21.0),
         Race::new("live/decision and reward/1,000,000 pending", |seed| backlog(1_000_000, seed))
