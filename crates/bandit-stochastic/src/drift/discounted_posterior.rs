@@ -70,7 +70,7 @@ impl DiscountedPosterior {
     fn height(self, at: &Threshold) -> f64 {
         let (BetaPosterior { a, b }, StoredTotals { weight, sum }) =
             (self.at(OftenRescaled::LEAST_UNIT), self.totals);
-        let decay = b * at.x - a * at.rest;
+        let decay = BetaPosterior { a, b }.decay(at);
         let slope = sum * (1.0 + decay) / a + (weight - sum) * (1.0 - decay) / b;
         // With a `rise` of 100 or more the product could be 0 × ∞, so the arm is drawn directly.
         match slope.max(0.0) * (1.0 - OftenRescaled::LEAST_UNIT) {

@@ -133,10 +133,9 @@ impl Rule for UpperQuantile {
         let rise = window.width() / hazard;
         // Near 0 and 1 the slope is too steep or too inexact to help.
         if !(rise < 0.5 && base < 1.0 - 1e-6) {
-            let half = 0.5 * (self.index(arm, window.high) - base).abs();
             return match base {
                 1.0 => Band::constant(base, arm.mean()),
-                _ => Band::line(base + half, 0.0, half, window, arm.mean()),
+                _ => Band::flat(base, self.index(arm, window.high), window, arm.mean()),
             };
         }
         // The rate rises by x (1 − x) with its log-odds, and that factor changes by at most exp(rise).

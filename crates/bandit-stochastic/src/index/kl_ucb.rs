@@ -137,8 +137,12 @@ fn kl_band(mean: f64, start: f64, rate: f64, window: Window) -> Band {
     }
     // Closer to the mean than this, rounding spoils the slope.
     if base - mean <= 1e-9 * base {
-        let half = 0.5 * (kl::upper_bound(mean, start + rate * window.width()) - base).abs();
-        return Band::line(base + half, 0.0, half, window, mean);
+        return Band::flat(
+            base,
+            kl::upper_bound(mean, start + rate * window.width()),
+            window,
+            mean,
+        );
     }
     // The slope of the bound `q` is `q (1 − q) / (q − mean)` times the rate. For each unit of divergence its
     // logarithm falls by `1 + mean (1 − mean) / (q − mean)²`, which is most at the start of the window.

@@ -75,6 +75,13 @@ impl Band {
         Self { base, slope, slack: slack + rounding + Self::NO_SLACK, mean }
     }
 
+    /// An index that goes from `start` to `end`, by any path between the two.
+    #[inline]
+    pub(crate) fn flat(start: f64, end: f64, window: Window, mean: f64) -> Self {
+        let half = 0.5 * (end - start).abs();
+        Self::line(start + half, 0.0, half, window, mean)
+    }
+
     /// An index that starts at `base`, and whose slope stays between `gentlest` and `steepest`.
     #[inline]
     pub(crate) fn wedge(
