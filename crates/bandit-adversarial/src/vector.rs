@@ -5,40 +5,12 @@
 
 use std::ops::Range;
 
+pub(crate) use bandit_core::support::numeric::Padded;
 use bandit_core::support::numeric::{exp, load, store, widen};
 use fearless_simd::{f64x8, prelude::*};
 use num_traits::Float;
 
 const LANES: usize = 8;
-
-/// Values that are followed by copies of a spare one, up to a whole number of vectors.
-///
-/// A pass then writes its last vector whole. Reading a vector that was written in pieces would stall
-/// the processor for longer than a whole round of twenty experts takes.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Padded<F> {
-    pub(crate) whole: Vec<F>,
-    len: usize,
-}
-
-impl<F: Copy> Padded<F> {
-    pub(crate) fn new(mut values: Vec<F>, spare: F) -> Self {
-        let len = values.len();
-        values.resize(len.next_multiple_of(LANES), spare);
-        Self { whole: values, len }
-    }
-
-    #[inline]
-    pub(crate) fn values(&self) -> &[F] {
-        &self.whole[..self.len]
-    }
-
-    /// The whole vector that holds this block of values.
-    #[inline(always)]
-    fn block(&mut self, block: &Range<usize>) -> &mut [F] {
-        &mut self.whole[block.start..block.start + LANES]
-    }
-}
 
 /// What one pass finds out about some values.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,7 +9,7 @@ use fearless_simd::{Simd, f64x8, prelude::*};
 
 use crate::Error;
 use crate::support::check;
-use crate::support::numeric::{load, store};
+use crate::support::numeric::{load, store, total};
 
 /// Fixed, so that sums have the same order at every level of vector instructions.
 const LANES: usize = 8;
@@ -91,12 +91,6 @@ impl Vector {
             a.0 = (a.load(simd) + b.load(simd) * scale).to_array();
         }
     }
-}
-
-#[inline(always)]
-fn total<S: Simd>(lanes: f64x8<S>) -> f64 {
-    let [a, b, c, d, e, f, g, h] = lanes.to_array();
-    ((a + e) + (c + g)) + ((b + f) + (d + h))
 }
 
 /// The covariance `P = U D Uᵀ`.

@@ -45,6 +45,45 @@ pub fn store<S: Simd, F: Float>(lanes: f64x8<S>, values: &mut [F]) {
     }
 }
 
+/// The sum of the lanes, added in the same order on every processor.
+#[inline(always)]
+pub fn total<S: Simd>(lanes: f64x8<S>) -> f64 {
+    let [a, b, c, d, e, f, g, h] = lanes.to_array();
+    ((a + e) + (c + g)) + ((b + f) + (d + h))
+}
+
+/// Values that are followed by copies of a spare one, up to a whole number of vectors.
+///
+/// A pass then writes its last vector whole. Reading a vector that was written in pieces would stall
+/// the processor for longer than a whole round of twenty experts takes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Padded<F> {
+    /// The values, and then the spare ones.
+    pub whole: Vec<F>,
+    len: usize,
+}
+
+impl<F: Copy> Padded<F> {
+    /// Pads `values` with `spare`.
+    pub fn new(mut values: Vec<F>, spare: F) -> Self {
+        let len = values.len();
+        values.resize(len.next_multiple_of(8), spare);
+        Self { whole: values, len }
+    }
+
+    /// The values, without the spare ones.
+    #[inline]
+    pub fn values(&self) -> &[F] {
+        &self.whole[..self.len]
+    }
+
+    /// The whole vector that holds this block of values.
+    #[inline(always)]
+    pub fn block(&mut self, block: &std::ops::Range<usize>) -> &mut [F] {
+        &mut self.whole[block.start..block.start + 8]
+    }
+}
+
 /// ln 2 in two parts, of which the first times an exponent is exact.
 const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
 
@@ -132,8 +171,11 @@ pub fn assert_levels_agree(tolerance: f64, outputs: impl Fn(Level) -> Vec<f64>) 
     let expected = outputs(Level::new());
     for level in vector_levels() {
         let tolerance = if fuses(level) == fuses(Level::new()) { 0.0 } else { tolerance };
-        for (found, &expected) in outputs(level).into_iter().zip(&expected) {
-            let is_near = found == expected || (found / expected - 1.0).abs() < tolerance;
+        let outputs = outputs(level);
+        assert_eq!(outputs.len(), expected.len(), "{level:?}");
+        for (found, &expected) in outputs.into_iter().zip(&expected) {
+            let is_near =
+                found.to_bits() == expected.to_bits() || (found / expected - 1.0).abs() < tolerance;
             assert!(is_near, "{level:?} gives {found}, not {expected}");
         }
     }

@@ -1,5 +1,6 @@
 //! Weights with a full covariance matrix, which can grow by a weight at a time.
 
+use bandit_core::support::numeric::total;
 use fearless_simd::{Simd, f64x8, prelude::*};
 
 use crate::vector::LANES;
@@ -155,12 +156,6 @@ fn add_scaled<S: Simd>(simd: S, target: &mut [Lanes], scale: f64, values: &[Lane
     for (target, value) in target.iter_mut().zip(values) {
         target.0 = (target.load(simd) + value.load(simd) * scale).to_array();
     }
-}
-
-#[inline(always)]
-fn total<S: Simd>(lanes: f64x8<S>) -> f64 {
-    let [a, b, c, d, e, f, g, h] = lanes.to_array();
-    ((a + e) + (c + g)) + ((b + f) + (d + h))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 use bandit_core::support::check;
 use bandit_core::support::factor::{Factor, Vector};
-use bandit_core::support::numeric::load;
+use bandit_core::support::numeric::{Padded, load};
 use bandit_core::{Error, Learner};
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use rand::Rng;
@@ -74,9 +74,7 @@ const MAX_VARIANCE: f64 = 1e70;
 #[derive(Clone, Debug)]
 pub struct Regression {
     loss: Loss,
-    dimension: usize,
-    /// `w`, then zeros up to a whole number of vectors.
-    weights: Vec<f64>,
+    weights: Padded<f64>,
     /// `A⁻¹`, which is 0 for the unseen features.
     inverse: Factor,
     /// The features that have only ever been 0.
@@ -119,8 +117,7 @@ impl Regression {
         check::size("the number of features", dimension, MAX_REGRESSION_FEATURES)?;
         Ok(Self {
             loss,
-            dimension,
-            weights: vec![0.0; dimension.next_multiple_of(LANES)],
+            weights: Padded::new(vec![0.0; dimension], 0.0),
             inverse: Factor::new(dimension, 0.0),
             unseen: (0..dimension).collect(),
             history: History::default(),
@@ -131,21 +128,23 @@ impl Regression {
 
     /// The weights `w`.
     pub fn weights(&self) -> &[f64] {
-        &self.weights[..self.dimension]
+        self.weights.values()
     }
 
     /// `w·x`.
     #[inline(always)]
     fn fit<S: Simd>(&self, simd: S, features: &[f64]) -> Result<f64, Error> {
-        check::length("the features", features, self.dimension)?;
+        check::length("the features", features, self.weights().len())?;
         let (mut sum, mut size) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
-        for (weights, features) in self.weights.chunks_exact(LANES).zip(features.chunks(LANES)) {
+        for (weights, features) in
+            self.weights.whole.chunks_exact(LANES).zip(features.chunks(LANES))
+        {
             let features = load(simd, features, 0.0);
             sum += load(simd, weights, 0.0) * features;
             size += features.abs();
         }
         if !size.simd_le(MAX_MAGNITUDE).all_true() {
-            limits::features(features, self.dimension)?;
+            limits::features(features, self.weights().len())?;
         }
         limits::prediction(sum.reduce_sum())
     }
@@ -153,7 +152,7 @@ impl Regression {
     #[inline(always)]
     fn prediction(&self, fit: f64) -> f64 {
         let History { rounds, lowest_label, highest_label, .. } = self.history;
-        let warming_up = rounds < (WARM_UP * self.dimension) as u64;
+        let warming_up = rounds < (WARM_UP * self.weights().len()) as u64;
         if warming_up { fit.clamp(lowest_label, highest_label) } else { fit }
     }
 
@@ -174,7 +173,7 @@ impl Regression {
                 (residual / (one_plus_q - 1.0).max(f64::MIN_POSITIVE)).clamp(-longest, longest)
             }
         };
-        self.gain.add_scaled_to(simd, step, &mut self.weights);
+        self.gain.add_scaled_to(simd, step, &mut self.weights.whole);
         Ok(self.loss.of(prediction, label))
     }
 

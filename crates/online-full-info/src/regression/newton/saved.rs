@@ -1,5 +1,6 @@
 use bandit_core::support::check;
 use bandit_core::support::factor::Factor;
+use bandit_core::support::numeric::Padded;
 
 use super::{History, MAX_VARIANCE, Regression};
 use crate::Loss;
@@ -11,8 +12,8 @@ bandit_core::saved! {
     fields: {
         loss: Loss,
         weights: Vec<f64> = |learner| learner.weights(),
-        upper: Vec<Vec<f64>> = |learner| learner.inverse.columns(learner.dimension).0,
-        diagonal: Vec<f64> = |learner| learner.inverse.columns(learner.dimension).1,
+        upper: Vec<Vec<f64>> = |learner| learner.inverse.columns(learner.weights().len()).0,
+        diagonal: Vec<f64> = |learner| learner.inverse.columns(learner.weights().len()).1,
         history: History,
     },
     load: {
@@ -30,7 +31,7 @@ bandit_core::saved! {
         }
         let mut learner = Self::new(dimension, loss)?;
         learner.unseen.retain(|&feature| diagonal[feature] == 0.0);
-        learner.weights[..dimension].copy_from_slice(&limits::saved_weights(weights, dimension)?);
-        Ok(Self { inverse, history, ..learner })
+        let weights = Padded::new(limits::saved_weights(weights, dimension)?, 0.0);
+        Ok(Self { weights, inverse, history, ..learner })
     },
 }
